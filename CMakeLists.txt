@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(ttacc VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Assertions stay on in every build: a wrong program costs more than a check does.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+option(TTA_WERROR "Treat warnings as errors" OFF)
+add_compile_options(-Wall -Wextra $<$<BOOL:${TTA_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/layers.cmake)
+include(cmake/llvm.cmake)
+enable_testing()
+
+foreach(folder src/support src/machine src/program src/cfg scheduler shim runtime src/guest src/compile src/sim
+        src/suite src/explore src/report src/tools tests)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()

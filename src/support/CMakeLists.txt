@@ -1,0 +1,1 @@
+tta_layer(support USES Threads::Threads m)

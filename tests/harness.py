@@ -1,0 +1,60 @@
+"""What the script tests share: where things are, and how to run the commands."""
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("TTA_BIN", ROOT / "build/bin"))
+MACHINES = ROOT / "machine-defs"
+# OpenASIP's own machines are not ours to ship. Tests that read them are skipped where they are absent.
+OPENASIP_MACHINES = ROOT.parent / "shared/machines/openasip"
+SKIPPED = 77
+
+
+def run(tool: str, *arguments: object, status: int | None = 0) -> subprocess.CompletedProcess[bytes]:
+    """Runs one of our commands, and fails unless it ends with `status` (None: any)."""
+    command = [str(BIN / tool), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=900)
+    if status is not None and done.returncode != status:
+        raise AssertionError(f"{' '.join(command)}: status {done.returncode}\n{done.stderr.decode(errors='replace')}")
+    return done
+
+
+@dataclass
+class Outcome:
+    output: bytes
+    status: int
+    statistics: dict[str, int]
+
+
+def compile_and_run(machine: Path, *arguments: object, status: int | None = 0) -> Outcome:
+    """Compiles with ttacc's `arguments` (sources and flags) and simulates the result."""
+    with tempfile.TemporaryDirectory() as folder:
+        program, statistics = Path(folder, "a.tpef"), Path(folder, "statistics.json")
+        run("ttacc", "-a", machine, "-o", program, *arguments)
+        done = run("ttasim", "-a", machine, "-p", program, "--stats-json", statistics, status=status)
+        return Outcome(done.stdout, done.returncode, json.loads(statistics.read_text()) if statistics.exists() else {})
+
+
+def skip_without(path: Path) -> None:
+    """Ends the script as skipped unless `path` exists."""
+    if not path.exists():
+        print(f"skipped: {path} is absent")
+        sys.exit(SKIPPED)
+
+
+class TestCase(unittest.TestCase):
+    """Gives each test an empty `self.folder`."""
+
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.folder / name
+        path.write_text(text)
+        return path

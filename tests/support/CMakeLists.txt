@@ -1,0 +1,1 @@
+tta_unit_test(support SOURCES test_support.c USES tta_support)
