@@ -170,6 +170,11 @@ SpaceId machine_find_space(const Machine *machine, const char *name);
 OperationId machine_find_operation(const Machine *machine, const char *name);
 /* The data space of C's address_space(number): the only one, or that which lists the number. Else NO_ID. */
 SpaceId machine_data_space(const Machine *machine, uint32_t number);
+/* The space that the control unit names, or NO_ID. */
+static inline SpaceId machine_code_space(const Machine *machine)
+{
+    return machine->units.items[machine->control_unit].space;
+}
 /* NULL if the unit lacks it. */
 const UnitOperation *unit_find_operation(const Unit *unit, OperationId operation);
 /* "unit.port" or "file.port". */

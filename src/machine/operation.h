@@ -1,7 +1,7 @@
 /* What an operation is, whichever unit has it: its operands, its properties and its result. */
 #ifndef MACHINE_OPERATION_H
 #define MACHINE_OPERATION_H
-#include "support/array.h"
+#include "support/diagnostics.h"
 
 /* An index into a machine's `operations`. The base operations come first, with the same ids on every machine:
  * OPERATION_ADD, OPERATION_LD32, OPERATION_SHR1_32 and so on. */
@@ -35,8 +35,16 @@ enum {
     OPERATION_IS_BRANCH = 1 << 5, /* the target is the last input */
     OPERATION_IS_CALL = 1 << 6,
     OPERATION_IS_RELATIVE = 1 << 7,
-    OPERATION_IS_UNDEFINED = 1 << 8, /* named by the ADF and by no module: a program may not use it */
+    OPERATION_IS_UNDEFINED = 1 << 8,  /* named by the ADF and by no module: a program may not use it */
+    OPERATION_IS_BIG_ENDIAN = 1 << 9, /* a base load or store */
+    OPERATION_SIGN_EXTENDS = 1 << 10, /* a base load: each element, to 64 bits */
+    OPERATION_ADDS_OFFSET = 1 << 11,  /* the address or target is the sum of the first two inputs */
 };
+
+/* The most operands of one operation, inputs and outputs together. */
+enum { OPERATION_OPERAND_LIMIT = 64 };
+
+typedef struct Dag Dag; /* machine/dag.h */
 
 /* Operands are counted from 0 here, inputs first. Users count them from 1. */
 typedef struct {
@@ -46,6 +54,16 @@ typedef struct {
     uint32_t flags;
     bool can_swap; /* whether the two inputs of `swapped` may really trade places */
     uint8_t swapped[2];
-    uint32_t access_maus; /* of a load or store; else 0 */
+    uint32_t access_maus;   /* of a load or store; else 0 */
+    uint32_t element_count; /* of a base load or store: the adjacent values that share `access_maus` */
+
+    /* The rest is for operations of OSAL modules. */
+    Place place;     /* of the definition */
+    const Dag *dags; /* equivalent to each other; the first never leads back to this operation */
+    uint32_t dag_count;
+    const char *plugin_path;   /* the module's behaviour source or library, which beats the DAGs; or NULL */
+    IdArray shares_state_with; /* OperationId: `affects` and `affected-by`, in both directions */
 } Operation;
+
+extern const Operation base_operations[BASE_OPERATION_COUNT];
 #endif

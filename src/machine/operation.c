@@ -1,0 +1,56 @@
+/* Gives the words of operations.def their meaning. */
+#include "machine/operation.h"
+
+/* Each kind brings its own comma, so that a list of them is one macro argument. */
+#define NONE
+#define S1 {OPERAND_TYPE_SIGNED, 1},
+#define S8 {OPERAND_TYPE_SIGNED, 8},
+#define S16 {OPERAND_TYPE_SIGNED, 16},
+#define S32 {OPERAND_TYPE_SIGNED, 32},
+#define S64 {OPERAND_TYPE_SIGNED, 64},
+#define U1 {OPERAND_TYPE_UNSIGNED, 1},
+#define U5 {OPERAND_TYPE_UNSIGNED, 5},
+#define U6 {OPERAND_TYPE_UNSIGNED, 6},
+#define U8 {OPERAND_TYPE_UNSIGNED, 8},
+#define U16 {OPERAND_TYPE_UNSIGNED, 16},
+#define U32 {OPERAND_TYPE_UNSIGNED, 32},
+#define U64 {OPERAND_TYPE_UNSIGNED, 64},
+#define R1 {OPERAND_TYPE_RAW, 1},
+#define R8 {OPERAND_TYPE_RAW, 8},
+#define R32 {OPERAND_TYPE_RAW, 32},
+#define R64 {OPERAND_TYPE_RAW, 64},
+#define F16 {OPERAND_TYPE_FLOAT, 16},
+#define F32 {OPERAND_TYPE_FLOAT, 32},
+#define F64 {OPERAND_TYPE_FLOAT, 64},
+#define ADDRESS {OPERAND_TYPE_ADDRESS, 32},
+
+enum {
+    PURE = 0,
+    TRAPS = OPERATION_MAY_TRAP,
+    LOADS = OPERATION_READS_MEMORY,
+    STORES = OPERATION_WRITES_MEMORY,
+    BIG = OPERATION_IS_BIG_ENDIAN,
+    SIGNED = OPERATION_SIGN_EXTENDS,
+    OFFSET = OPERATION_ADDS_OFFSET,
+    EFFECTS = OPERATION_HAS_SIDE_EFFECTS,
+    CLOCKED = OPERATION_IS_CLOCKED,
+    BRANCHES = OPERATION_IS_BRANCH,
+    CALLS = OPERATION_IS_CALL,
+    RELATIVE = OPERATION_IS_RELATIVE,
+};
+
+#define SWAPS(first, second) .can_swap = true, .swapped = {first, second}
+#define ACCESSES(count, element_maus) .access_maus = (count) * (element_maus), .element_count = (count)
+
+#define KIND_COUNT(...) (sizeof((OperandKind[]){__VA_ARGS__{0}}) / sizeof(OperandKind) - 1)
+#define OPERATION(NAME, lower_name, inputs, outputs, flag_set, ...)                                          \
+    {.name = lower_name,                                                                                     \
+     .input_count = KIND_COUNT(inputs),                                                                      \
+     .output_count = KIND_COUNT(outputs),                                                                    \
+     .operands = (const OperandKind[]){inputs outputs},                                                      \
+     .flags = flag_set,                                                                                      \
+     __VA_ARGS__},
+
+const Operation base_operations[BASE_OPERATION_COUNT] = {
+#include "machine/operations.def"
+};

@@ -1,0 +1,22 @@
+/* What a program leaves unsaid and the loader chooses: the template of an instruction and the ports of its
+ * register accesses. The choice is OpenASIP's, so that encodings agree with it bit for bit. */
+#ifndef PROGRAM_BINDING_H
+#define PROGRAM_BINDING_H
+#include "program/program.h"
+
+typedef struct {
+    TemplateId template_id;
+    /* By position in the instruction's `moves`. An immediate source has NO_ID. */
+    PortId source_ports[MACHINE_BUS_LIMIT], destination_ports[MACHINE_BUS_LIMIT];
+} InstructionBinding;
+
+/* Returns NULL, or a constant string that says why the instruction cannot be bound. */
+const char *instruction_bind(const Machine *machine, const Instruction *instruction,
+                             InstructionBinding *binding);
+
+/* The sum of the template's slots for the immediate unit; 0 if it does not write that unit. */
+uint32_t template_field_bits(const Template *layout, FileId file);
+/* Whether the low bits of `value` that the unit holds survive a field of that width and the unit's extension.
+ */
+bool long_immediate_fits(const RegisterFile *unit, uint32_t field_bits, uint64_t value);
+#endif
