@@ -1,0 +1,25 @@
+/* Which function, block and source line each instruction belongs to. */
+#ifndef SIM_CODE_MAP_H
+#define SIM_CODE_MAP_H
+#include "program/program.h"
+
+typedef struct {
+    const char *name;
+    uint32_t first, end; /* addresses; `end` is one past the last */
+} CodeRange;
+typedef ARRAY(CodeRange) CodeRangeArray;
+
+/* Each list covers all the code, by rising address. Code before the first procedure is named "(start)".
+ * A block begins at each code label and procedure. */
+typedef struct {
+    CodeRangeArray functions, blocks;
+} CodeMap;
+
+CodeMap code_map_create(Arena *arena, const Program *program);
+/* The position of the range that holds the address, or NO_ID. */
+uint32_t code_ranges_find(CodeRangeArray ranges, uint64_t address);
+/* Of the instruction's first move that has one, a trigger if possible; or NOWHERE. */
+Place instruction_place(const Instruction *instruction);
+/* The first symbol of that kind and name, or NULL. */
+const Symbol *code_find_symbol(const Program *program, SymbolKind kind, const char *name);
+#endif

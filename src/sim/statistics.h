@@ -1,0 +1,36 @@
+/* What a run has used of its machine. The engines count only blocks and true guards; the rest is derived
+ * here. A squashed move counts for nothing but `squashed_moves` and its guard. */
+#ifndef SIM_STATISTICS_H
+#define SIM_STATISTICS_H
+#include "sim/simulator.h"
+
+typedef struct {
+    uint64_t cycles;
+    uint64_t moves, squashed_moves, long_immediates;
+    uint64_t operations;                      /* triggered, those of the control unit too */
+    uint64_t register_reads, register_writes; /* moves from and to register files, not immediate units */
+
+    const uint64_t *instruction_counts; /* by address: the times it ran */
+    const uint64_t *taken_counts;       /* by address: the times that its jump, branch or call was taken */
+    const uint64_t *const
+        *move_counts; /* [address][position in its `moves`]: the times it was not squashed */
+
+    const uint64_t *bus_moves;                /* by BusId */
+    const uint64_t *socket_moves;             /* by SocketId */
+    const uint64_t *const *connection_moves;  /* [SocketId][BusId] */
+    const uint64_t *port_reads, *port_writes; /* by PortId, of units and files */
+    const uint64_t *unit_triggers;            /* by UnitId */
+    const uint64_t *const *unit_operations;   /* [UnitId][position in its `operations`] */
+    const uint64_t *operation_triggers;       /* by OperationId */
+    const uint64_t *file_reads, *file_writes; /* by FileId; an immediate unit's writes are long immediates */
+    const uint64_t *const *register_read_counts; /* [FileId][index] */
+    const uint64_t *const *register_write_counts;
+    const uint64_t *guard_uses; /* by GuardId: moves that it guarded, squashed or not */
+} Statistics;
+
+/* Of the cycles completed so far. The result lives in `arena` and outlasts the simulator. */
+Statistics simulator_statistics(Arena *arena, const Simulator *simulator);
+
+/* Appends the JSON document of `ttasim --stats-json`. */
+void statistics_format_json(const Program *program, const Statistics *statistics, Text *text);
+#endif
