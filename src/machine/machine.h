@@ -4,10 +4,21 @@
 #define MACHINE_MACHINE_H
 #include "machine/operation.h"
 #include "support/diagnostics.h"
+#include "support/map.h"
 
 typedef uint32_t BusId, SocketId, PortId, UnitId, FileId, SpaceId, GuardId, TemplateId;
 
-enum { MACHINE_BUS_LIMIT = 128 };
+enum {
+    MACHINE_BUS_LIMIT = 128,
+    MACHINE_FILE_LIMIT = 255, /* register files and immediate units together */
+    MACHINE_SPACE_LIMIT = 255,
+    MACHINE_PART_LIMIT = 1024,      /* units; templates; the operations or resources of one unit */
+    MACHINE_PORT_LIMIT = 16384,     /* ports; sockets; guards */
+    MACHINE_REGISTER_LIMIT = 65536, /* of one file */
+    MACHINE_WIDTH_LIMIT = 4096,     /* in bits */
+    MACHINE_LATENCY_LIMIT = 1024,   /* the cycles of a pipeline */
+    MACHINE_DELAY_LIMIT = 63,       /* delay slots; guard latencies */
+};
 typedef unsigned __int128 BusSet;
 
 static inline BusSet buses_only(BusId bus)
@@ -36,7 +47,9 @@ typedef struct {
     uint32_t width_bits;
     uint32_t immediate_bits; /* 0: no short immediate */
     bool immediate_sign_extends;
-    IdArray guards; /* GuardId, as listed */
+    IdArray guards;      /* GuardId, as listed */
+    IdArray sockets;     /* SocketId, segment by segment */
+    StringArray bridges; /* that lead into it; only the encoding cares */
 } Bus;
 
 typedef enum { GUARD_ALWAYS_TRUE, GUARD_ALWAYS_FALSE, GUARD_REGISTER, GUARD_PORT } GuardKind;
@@ -150,6 +163,7 @@ typedef struct {
     ARRAY(Template) templates;
     StringArray immediate_slots;
     ARRAY(Operation) operations; /* every known operation, whether a unit has it or not */
+    Map operation_ids;           /* for machine_find_operation */
 
     UnitId control_unit;
     PortId return_address;
@@ -167,16 +181,22 @@ const Machine *machine_parse(Arena *arena, const char *path, const char *bytes, 
 UnitId machine_find_unit(const Machine *machine, const char *name);
 FileId machine_find_file(const Machine *machine, const char *name);
 SpaceId machine_find_space(const Machine *machine, const char *name);
+BusId machine_find_bus(const Machine *machine, const char *name);
+PortId machine_find_port(const Machine *machine, IdArray ports, const char *name);
 OperationId machine_find_operation(const Machine *machine, const char *name);
+/* While loading: the operation takes its name over from any earlier one. */
+OperationId machine_add_operation(Arena *arena, Machine *machine, Operation operation);
 /* The data space of C's address_space(number): the only one, or that which lists the number. Else NO_ID. */
 SpaceId machine_data_space(const Machine *machine, uint32_t number);
-/* The space that the control unit names, or NO_ID. */
+/* The space that the control unit names. */
 static inline SpaceId machine_code_space(const Machine *machine)
 {
     return machine->units.items[machine->control_unit].space;
 }
 /* NULL if the unit lacks it. */
 const UnitOperation *unit_find_operation(const Unit *unit, OperationId operation);
+/* The operand, from 0, that is bound to the port; or NO_ID. */
+uint32_t unit_operation_find_operand(const UnitOperation *operation, PortId port);
 /* "unit.port" or "file.port". */
 const char *machine_port_name(Arena *arena, const Machine *machine, PortId port);
 #endif

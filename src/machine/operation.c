@@ -1,6 +1,8 @@
 /* Gives the words of operations.def their meaning. */
 #include "machine/operation.h"
 
+#include <ctype.h>
+
 /* Each kind brings its own comma, so that a list of them is one macro argument. */
 #define NONE
 #define S1 {OPERAND_TYPE_SIGNED, 1},
@@ -54,3 +56,19 @@ enum {
 const Operation base_operations[BASE_OPERATION_COUNT] = {
 #include "machine/operations.def"
 };
+
+bool operation_name_is_valid(const char *name)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) || name[length] == '_')
+        length++;
+    return isalpha((unsigned char)*name) && !name[length] && length <= OPERATION_NAME_LIMIT;
+}
+
+const char *operation_fold_name(Arena *arena, const char *name)
+{
+    char *folded = arena_string(arena, name);
+    for (char *letter = folded; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return folded;
+}

@@ -42,7 +42,7 @@ enum {
 };
 
 /* The most operands of one operation, inputs and outputs together. */
-enum { OPERATION_OPERAND_LIMIT = 64 };
+enum { OPERATION_OPERAND_LIMIT = 64, OPERATION_NAME_LIMIT = 128 };
 
 typedef struct Dag Dag; /* machine/dag.h */
 
@@ -66,4 +66,9 @@ typedef struct {
 } Operation;
 
 extern const Operation base_operations[BASE_OPERATION_COUNT];
+
+/* A letter, then letters, digits or '_'. */
+bool operation_name_is_valid(const char *name);
+/* In lower case. */
+const char *operation_fold_name(Arena *arena, const char *name);
 #endif

@@ -1,0 +1,5 @@
+foreach(command ttacc ttasim tta)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${command}/CMakeLists.txt)
+        add_subdirectory(${command})
+    endif()
+endforeach()
