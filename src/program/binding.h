@@ -8,6 +8,8 @@ typedef struct {
     TemplateId template_id;
     /* By position in the instruction's `moves`. An immediate source has NO_ID. */
     PortId source_ports[MACHINE_BUS_LIMIT], destination_ports[MACHINE_BUS_LIMIT];
+    /* Two moves need one socket in a way that OpenASIP's loader overlooks and hardware cannot do. */
+    bool overloads_socket;
 } InstructionBinding;
 
 /* Returns NULL, or a constant string that says why the instruction cannot be bound. */
@@ -19,4 +21,6 @@ uint32_t template_field_bits(const Template *layout, FileId file);
 /* Whether the low bits of `value` that the unit holds survive a field of that width and the unit's extension.
  */
 bool long_immediate_fits(const RegisterFile *unit, uint32_t field_bits, uint64_t value);
+/* Whether the move's immediate source arrives whole, as far as its bus and destination are wide. */
+bool short_immediate_fits(const Machine *machine, const Move *move);
 #endif

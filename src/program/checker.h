@@ -7,6 +7,10 @@
 /* The rules of loading: ids and register numbers in range, one move a bus, connections, guards, opcodes,
  * sockets, templates, and data inside its space. A simulator may rely on these. */
 bool program_check_loadable(const Program *program, Diagnostics *diagnostics);
+/* NULL, or the first of those rules that the instruction breaks. */
+const char *instruction_check_loadable(Arena *arena, const Machine *machine, const Instruction *instruction);
+/* The same for the program's data. */
+const char *program_check_data(Arena *arena, const Program *program);
 /* Those, and the rules that hardware would break on silently: immediates that do not fit, two writes to one
  * place, shared sockets, jumps in delay slots and hardware loops, and along every path of control flow the
  * conflicts of pipelines, read windows and ports without a register. The size of the instruction memory is

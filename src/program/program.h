@@ -96,6 +96,41 @@ typedef struct {
     StackBounds stack;
 } Program;
 
+/* The most that a reader takes. */
+enum {
+    PROGRAM_INSTRUCTION_LIMIT = 1 << 22,
+    PROGRAM_ITEM_LIMIT = 1 << 22, /* moves and long immediates; annotations; symbols and relocations */
+    PROGRAM_DATA_LIMIT_BYTES = 128 << 20, /* initialised */
+};
+
+static inline uint32_t space_mau_bytes(const AddressSpace *space)
+{
+    return (space->mau_bits + 7) / 8;
+}
+
+/* A value of `size_maus` MAUs, in the machine's byte order, in an initialised section. Reading gives its low
+ * 64 bits. Writing fills what is above those with ones if `is_negative`. */
+uint64_t section_read(const Machine *machine, const DataSection *section, uint64_t offset_maus,
+                      uint64_t size_maus);
+void section_write(const Machine *machine, DataSection *section, uint64_t offset_maus, uint64_t size_maus,
+                   uint64_t value, bool is_negative);
+
+/* Copies the two arrays, with no room to spare. */
+Instruction instruction_copy(Arena *arena, const Instruction *instruction);
+/* The guard that tests the terminal with that polarity, or NO_ID. */
+GuardId bus_find_guard(const Machine *machine, BusId bus, Terminal tested, bool inverted);
+/* What a register guard or port guard tests. */
+Terminal guard_terminal(const Guard *guard);
+/* Whether they test the same thing, once plain and once inverted. Either may be NO_ID. */
+static inline bool guards_are_opposite(const Machine *machine, GuardId first, GuardId second)
+{
+    return first != NO_ID && second != NO_ID && machine->guards.items[first].opposite == second;
+}
+/* Whether they are the same register or port. */
+bool terminals_coincide(Terminal first, Terminal second);
+/* Of a register or port. */
+uint32_t terminal_width_bits(const Machine *machine, Terminal terminal);
+
 /* The data words through which a program reports how it ended, before it enters `_exit`. */
 #define PROGRAM_EXIT_STATUS "__tta_exit_status"
 #define PROGRAM_TRAP_KIND "__tta_trap_kind"

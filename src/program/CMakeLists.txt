@@ -1,0 +1,1 @@
+tta_layer(program USES tta_machine)
