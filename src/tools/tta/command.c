@@ -60,6 +60,11 @@ static void print_help(Arena *arena, const char *name, const Command *command, O
         const char *word = arena_format(arena, "--%s %s", option->name, option->value ? option->value : "");
         printf("  %-3s %-24s %s\n", letter, word, option->help);
     }
+    if (command->describe_more) {
+        Text more = {.arena = arena};
+        command->describe_more(&more);
+        printf("\n%s", text_string(&more));
+    }
     printf("\nExample:\n%s", command->example);
 }
 

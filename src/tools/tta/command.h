@@ -31,10 +31,11 @@ typedef struct {
 typedef enum { ADF_NONE, ADF_OPTIONAL, ADF_REQUIRED } AdfUse;
 
 typedef struct {
-    const char *summary;     /* a few words for `tta --help` */
-    const char *usage;       /* what follows "tta NAME " */
-    const char *description; /* whole lines */
-    const char *example;     /* whole lines */
+    const char *summary;               /* a few words for `tta --help` */
+    const char *usage;                 /* what follows "tta NAME " */
+    const char *description;           /* whole lines */
+    void (*describe_more)(Text *help); /* appends a section of the help; may be NULL */
+    const char *example;               /* whole lines */
     AdfUse adf;
     const CommandOption *options; /* ended by {0}; may be NULL */
     uint32_t least_operands, most_operands;
