@@ -1,0 +1,13 @@
+/* How newlib is configured. Its own build would write this file. */
+#ifndef __NEWLIB_H__
+#define __NEWLIB_H__ 1
+#include <_newlib_version.h>
+
+#define _WANT_IO_C99_FORMATS 1
+#define _WANT_IO_LONG_LONG 1
+#define _MB_LEN_MAX 1
+#define _HAVE_LONG_DOUBLE 1
+#define _LDBL_EQ_DBL 1
+#define _FVWRITE_IN_STREAMIO 1
+#define _WIDE_ORIENT 1
+#endif

@@ -1,0 +1,118 @@
+"""Unpacks newlib: prepare_newlib.py ARCHIVE WORK_FOLDER INCLUDE_FOLDER.
+
+Installs its headers, and joins its sources into a few files in WORK_FOLDER/joined. Starting clang costs more than
+compiling one of these small files does, so joining them makes the build many times as fast. Each file's private
+names get a suffix, and its macros are undefined after it.
+"""
+import fnmatch
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+# For each folder, the files that are left out: those that runtime/ replaces, those that need an operating system or
+# Unicode tables, and those that are compiled only as a part of another.
+LIBC = {
+    "ctype": "categories jp2uc *_l",
+    "errno": "",
+    "locale": "duplocale freelocale lctype lmessages lmonetary lnumeric newlocale nl_langinfo uselocale",
+    "misc": "__dprintf fini init lock unctrl",
+    "reent": "execr fcntlr *64r getreent mkdirr",
+    "search": "bsd_qsort_r hash* hcreate* ndbm qsort_r",
+    "signal": "psignal",
+    "stdio": "nano-* *_u *w*printf *w*scanf putchar puts iprintf viprintf siprintf sniprintf vsiprintf vsniprintf "
+    "vfprintf vfscanf mktemp funopen stdio_ext",
+    "stdlib": "_Exit __atexit __call_atexit abort arc4random* assert atexit cxa_* dtoastub eprintf exit *mallocr "
+    "on_exit* quick_exit rpmatch strtodg strtorx ldtoa sb_charsets mstats mtrim valloc wcsto[dfilu]*",
+    "string": "bcmp memcmp memcpy memmove memset memmem strcasestr wcwidth wcswidth wcs*casecmp_l",
+    "syscalls": "sysexecve sysfcntl sysfork syswait",
+    "time": "strptime wcsftime",
+}
+LIBM = {
+    "common": "*_data cosf sinf sincosf exp exp2 log log2 pow math_err* isgreater s_fma sf_fma "
+    "sf_exp sf_exp2 sf_log sf_log2 sf_pow",
+    "math": "*_sqrt k_standard",
+    "complex": "*[!a]l",
+}
+# Clang has better ones of the first two; we have no threads.
+UNWANTED_HEADERS = ["stdatomic.h", "tgmath.h", "threads.h"]
+
+COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
+DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
+INNERMOST = re.compile(r"\{[^{}]*\}|\([^()]*\)|\[[^][]*\]")
+
+
+def private_names(code: str) -> set[str]:
+    """The names that a file declares as static, outside functions."""
+    code = DIRECTIVE.sub("", code)
+    code = re.sub(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])+\'', "0", code)
+    code = re.sub(r"\)\s*\{", "); {", code)
+    while (shorter := INNERMOST.sub(" ", code)) != code:
+        code = shorter
+    names = set()
+    for declaration in re.findall(r"\b(?:static|typedef)\b[^;]*", code):
+        for declarator in declaration.split(","):
+            names.update(re.findall(r"(\w+)\s*$", declarator.split("=")[0]))
+    return names
+
+
+def fenced(path: Path) -> str:
+    """The lines that include one file and keep its names to itself."""
+    code = COMMENT.sub(" ", path.read_text(encoding="latin-1"))
+    own_macros = set(DEFINITION.findall(code))
+    private = sorted(private_names(code) - own_macros)
+    touched = [*private, *sorted(own_macros)]
+    lines = [f'#pragma push_macro("{name}")' for name in touched]
+    lines += [f"#define {name} {name}_in_{path.stem.replace('-', '_')}" for name in private]
+    lines += [f'#include "{path.parent.parent.name}/{path.parent.name}/{path.name}"']
+    lines += [f'#pragma pop_macro("{name}")' for name in touched]
+    return "\n".join(lines) + "\n"
+
+
+def chosen(folder: Path, left_out: str) -> list[Path]:
+    return [p for p in sorted(folder.glob("*.c")) if not any(fnmatch.fnmatch(p.stem, x) for x in left_out.split())]
+
+
+def replace(path: Path, old: str, new: str) -> None:
+    text = path.read_text(encoding="latin-1")
+    if old not in text:
+        sys.exit(f"{path}: expected to find {old!r}; the build needs newlib 3.3")
+    path.write_text(text.replace(old, new), encoding="latin-1")
+
+
+def adapt(source: Path) -> None:
+    replace(source / "libc/stdio/flags.c", "register char *mode", "const char *mode")
+    # The console is unbuffered, so that streams and putchar keep their order.
+    replace(source / "libc/stdio/findfp.c", "__SWR | __SLBF", "__SWR | __SNBF")
+    replace(source / "libc/stdio/setvbuf.c", "\nsetvbuf (", "\nnewlib_setvbuf (")
+    replace(source / "libc/include/stdio.h", "#define\tputchar(x)\tputc(x, stdout)", "")
+    for header in [*source.glob("libc/*/local.h"), source / "libm/common/fdlibm.h", source / "libc/stdlib/mprec.h",
+                   source / "libc/stdio/fvwrite.h"]:
+        header.write_bytes(b"#pragma once\n" + header.read_bytes())
+
+
+def main() -> None:
+    archive, work, include = map(Path, sys.argv[1:])
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir(parents=True)
+    folders = [f"*/newlib/libc/{name}" for name in [*LIBC, "include"]] + [f"*/newlib/libm/{name}" for name in LIBM]
+    subprocess.run(["tar", "-xf", archive, "-C", work, "--touch", "--strip-components=2", "--wildcards", *folders], check=True)
+    adapt(work)
+    shutil.copytree(work / "libc/include", include, dirs_exist_ok=True, ignore=shutil.ignore_patterns(*UNWANTED_HEADERS))
+    shutil.copytree(Path(__file__).parent / "include", include, dirs_exist_ok=True)
+    units: dict[str, list[Path]] = {}
+    for library, parts in ("libc", LIBC), ("libm", LIBM):
+        for name, left_out in parts.items():
+            for path in chosen(work / library / name, left_out):
+                # These two headers define macros with everyday names.
+                apart = re.search(r'#\s*include\s*["<](mprec|complex)\.h', path.read_text(encoding="latin-1"))
+                units.setdefault(apart[1] if apart else library, []).append(path)
+    (work / "joined").mkdir()
+    for name, files in units.items():
+        (work / f"joined/{name}.c").write_text("".join(map(fenced, files)))
+
+
+if __name__ == "__main__":
+    main()
