@@ -36,9 +36,8 @@ typedef struct {
     uint32_t first_skipped_translation, last_skipped_translation;
     FILE *translation_log; /* gets a line for each translation */
 
-    /* Keeps every port, and every register at a fault, fit for sim/inspect.h. It costs about half the speed.
-     */
-    bool is_observed;
+    bool is_observed;           /* keeps values in ports that the program has no use for, for sim/inspect.h */
+    bool checks_every_pipeline; /* also of units that have no resource, and pipelines of one length */
     /* Called for each transfer, which only the interpreter can do. */
     void (*on_transfer)(void *context, Transfer transfer);
     void *transfer_context;
@@ -66,6 +65,9 @@ Simulator *simulator_create(const Program *program, const SimulatorOptions *opti
                             Diagnostics *diagnostics);
 /* Accepts NULL. Releases the messages of its outcomes. */
 void simulator_destroy(Simulator *simulator);
+/* Instead of `simulator_destroy`, for a process that is about to end with `_exit`: it closes the files of the
+ * run, but does not wait for a translation that is under way. Accepts NULL. */
+void simulator_abandon(Simulator *simulator);
 /* Runs until the end, or until `cycle_limit` cycles have run since the start (UINT64_MAX: no limit).
  * Once the run has ended, it returns the same outcome again. */
 Outcome simulator_run(Simulator *simulator, uint64_t cycle_limit);

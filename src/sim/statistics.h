@@ -10,22 +10,21 @@ typedef struct {
     uint64_t operations;                      /* triggered, those of the control unit too */
     uint64_t register_reads, register_writes; /* moves from and to register files, not immediate units */
 
-    const uint64_t *instruction_counts; /* by address: the times it ran */
-    const uint64_t *taken_counts;       /* by address: the times that its jump, branch or call was taken */
-    const uint64_t *const
-        *move_counts; /* [address][position in its `moves`]: the times it was not squashed */
+    uint64_t *instruction_counts; /* by address: the times it ran */
+    uint64_t *taken_counts;       /* by address: the times that its jump, branch or call was taken */
+    uint64_t **move_counts;       /* [address][position in its `moves`]: the times it was not squashed */
 
-    const uint64_t *bus_moves;                /* by BusId */
-    const uint64_t *socket_moves;             /* by SocketId */
-    const uint64_t *const *connection_moves;  /* [SocketId][BusId] */
-    const uint64_t *port_reads, *port_writes; /* by PortId, of units and files */
-    const uint64_t *unit_triggers;            /* by UnitId */
-    const uint64_t *const *unit_operations;   /* [UnitId][position in its `operations`] */
-    const uint64_t *operation_triggers;       /* by OperationId */
-    const uint64_t *file_reads, *file_writes; /* by FileId; an immediate unit's writes are long immediates */
-    const uint64_t *const *register_read_counts; /* [FileId][index] */
-    const uint64_t *const *register_write_counts;
-    const uint64_t *guard_uses; /* by GuardId: moves that it guarded, squashed or not */
+    uint64_t *bus_moves;                /* by BusId */
+    uint64_t *socket_moves;             /* by SocketId */
+    uint64_t **connection_moves;        /* [SocketId][BusId] */
+    uint64_t *port_reads, *port_writes; /* by PortId, of units and files */
+    uint64_t *unit_triggers;            /* by UnitId */
+    uint64_t **unit_operations;         /* [UnitId][position in its `operations`] */
+    uint64_t *operation_triggers;       /* by OperationId */
+    uint64_t *file_reads, *file_writes; /* by FileId; an immediate unit's writes are long immediates */
+    uint64_t **register_read_counts;    /* [FileId][index] */
+    uint64_t **register_write_counts;
+    uint64_t *guard_uses; /* by GuardId: moves that it guarded, squashed or not */
 } Statistics;
 
 /* Of the cycles completed so far. The result lives in `arena` and outlasts the simulator. */

@@ -1,0 +1,26 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+set(module_folder ${PROJECT_BINARY_DIR}/lib/tta)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c session/*.c translator/*.c)
+file(GLOB_RECURSE behaviours CONFIGURE_DEPENDS ../machine/*behaviour*.c)
+if(NOT behaviours)
+    configure_file(no_behaviour.in no_behaviour.c COPYONLY)
+    list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/no_behaviour.c)
+endif()
+add_library(tta_sim STATIC ${sources})
+target_link_libraries(tta_sim PUBLIC tta_program PkgConfig::JANSSON Threads::Threads ${CMAKE_DL_LIBS} m)
+set_source_files_properties(module.c PROPERTIES COMPILE_DEFINITIONS TTA_MODULE_DIR="${module_folder}")
+# Each handler of the interpreter must end in a jump of its own, for the host to predict it.
+set_source_files_properties(engine/interpreter.c PROPERTIES COMPILE_OPTIONS
+    "-fno-math-errno;-ffp-contract=off;$<$<C_COMPILER_ID:GNU>:-fno-crossjumping>")
+
+# sim_module(NAME FOLDER library...) makes lib/tta/NAME.so, which module.c loads on demand.
+function(sim_module name folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    add_library(${name} MODULE ${sources})
+    set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${module_folder})
+    target_link_libraries(${name} PRIVATE ${ARGN})
+    target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+endfunction()
+
+sim_module(ttasim-translator lift tta_support tta_jit)

@@ -1,0 +1,90 @@
+#include "sim/engine/sites.h"
+
+#include "support/bits.h"
+
+#include <assert.h>
+
+static bool overlap(uint64_t start, uint32_t cycles, uint64_t other_start, uint32_t other_cycles)
+{
+    return cycles && other_cycles && start < other_start + other_cycles && other_start < start + cycles;
+}
+
+bool sites_conflict(const Site *earlier, const Site *later, uint32_t distance_cycles)
+{
+    uint64_t distance = distance_cycles;
+    ARRAY_EACH (held, earlier->timing->resources)
+        ARRAY_EACH (wanted, later->timing->resources)
+            if (held->resource == wanted->resource &&
+                overlap(held->start_cycle, held->cycles, wanted->start_cycle + distance, wanted->cycles))
+                return true;
+    ARRAY_EACH (held, earlier->timing->operands)
+        ARRAY_EACH (wanted, later->timing->operands)
+            if (held->port == wanted->port &&
+                overlap(held->start_cycle, held->cycles, wanted->start_cycle + distance, wanted->cycles))
+                return true;
+    return false;
+}
+
+static uint32_t pipeline_length(const UnitOperation *timing)
+{
+    uint32_t length = 0;
+    ARRAY_EACH (use, timing->resources)
+        length = MAX(length, use->start_cycle + use->cycles);
+    ARRAY_EACH (binding, timing->operands)
+        length = MAX(length, binding->start_cycle + binding->cycles);
+    return length;
+}
+
+static bool is_checked(const Unit *unit)
+{
+    ARRAY_EACH (timing, unit->operations)
+        if (pipeline_length(timing) != pipeline_length(unit->operations.items))
+            return true;
+    return unit->resources.count > 0;
+}
+
+static void find_busy_cycles(Site *first, Site *end)
+{
+    for (Site *site = first; site < end; site++)
+        for (uint32_t length = pipeline_length(site->timing); length > 1 && !site->busy_cycles; length--)
+            for (const Site *later = first; later < end; later++)
+                if (sites_conflict(site, later, length - 1))
+                    site->busy_cycles = length - 1;
+}
+
+static Site make_site(Arena *arena, const Machine *machine, UnitId unit, const UnitOperation *timing)
+{
+    uint32_t *port_bits = ARENA_NEW(arena, uint32_t, timing->operands.count);
+    for (uint32_t i = 0; i < timing->operands.count; i++) {
+        PortId port = timing->operands.items[i].port;
+        port_bits[i] = port == NO_ID ? 0 : machine->ports.items[port].width_bits;
+    }
+    return (Site){.unit = unit,
+                  .id = timing->operation,
+                  .operation = &machine->operations.items[timing->operation],
+                  .timing = timing,
+                  .port_bits = port_bits};
+}
+
+Sites sites_create(Arena *arena, const Machine *machine, bool checks_every_unit)
+{
+    Sites sites = {.first_of_unit = ARENA_NEW(arena, SiteId, machine->units.count + 1)};
+    for (UnitId id = 0; id < machine->units.count; id++) {
+        const Unit *unit = &machine->units.items[id];
+        ARRAY_EACH (timing, unit->operations)
+            ARRAY_PUSH(arena, sites.list, make_site(arena, machine, id, timing));
+        sites.first_of_unit[id + 1] = sites.list.count;
+        if (id != machine->control_unit && unit->operations.count && (checks_every_unit || is_checked(unit)))
+            find_busy_cycles(sites.list.items + sites.first_of_unit[id], sites.list.items + sites.list.count);
+    }
+    return sites;
+}
+
+SiteId sites_find(const Sites *sites, UnitId unit, OperationId operation)
+{
+    SiteId site = sites->first_of_unit[unit];
+    while (site < sites->first_of_unit[unit + 1] && sites->list.items[site].id != operation)
+        site++;
+    assert(site < sites->first_of_unit[unit + 1]);
+    return site;
+}

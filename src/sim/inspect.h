@@ -1,0 +1,23 @@
+/* Reads and changes a simulator between two cycles, for debuggers, traces and checks. */
+#ifndef SIM_INSPECT_H
+#define SIM_INSPECT_H
+#include "sim/simulator.h"
+
+/* The instruction that runs next; after a fault, the one that failed; after the end, NO_ID. */
+uint32_t simulator_address(const Simulator *simulator);
+/* False after a fault in the midst of a block, which leaves registers and ports as they were at no one time.
+ * A run of one cycle at a time never does that. */
+bool simulator_has_registers(const Simulator *simulator);
+/* A register, or a port of a unit. Ports are right only with `is_observed`. */
+uint64_t simulator_read(const Simulator *simulator, Terminal terminal);
+/* Whether a move with that guard, which may be NO_ID, would run in the next cycle. */
+bool simulator_guard_holds(const Simulator *simulator, GuardId guard);
+/* What the move would put on its bus in the next cycle. */
+uint64_t simulator_bus_value(const Simulator *simulator, const Move *move);
+
+/* In the machine's byte order. Each returns false, doing nothing, if the range is not in a data space. */
+bool simulator_load(const Simulator *simulator, SpaceId space, uint64_t address, uint32_t size_maus,
+                    uint64_t *value);
+bool simulator_store(Simulator *simulator, SpaceId space, uint64_t address, uint32_t size_maus,
+                     uint64_t value);
+#endif

@@ -1,0 +1,209 @@
+#include "sim/profile.h"
+
+#include "program/assembly.h"
+#include "sim/code_map.h"
+#include "sim/json.h"
+#include "support/map.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct {
+    const char *name;
+    uint64_t cycles, moves, entries;
+    uint32_t first, instructions;
+} Row;
+typedef ARRAY(Row) RowArray;
+
+static void add_to_row(Row *row, const Program *program, const Statistics *statistics, uint32_t address)
+{
+    row->cycles += statistics->instruction_counts[address];
+    row->instructions++;
+    for (uint32_t i = 0; i < program->instructions.items[address].moves.count; i++)
+        row->moves += statistics->move_counts[address][i];
+}
+
+static Row range_row(const Program *program, const Statistics *statistics, CodeRange range)
+{
+    Row row = {
+        .name = range.name, .first = range.first, .entries = statistics->instruction_counts[range.first]};
+    for (uint32_t address = range.first; address < range.end; address++)
+        add_to_row(&row, program, statistics, address);
+    return row;
+}
+
+static bool jumps_to(const Machine *machine, const Instruction *instruction, uint32_t address,
+                     uint32_t target)
+{
+    const Operation *branch = NULL;
+    ARRAY_EACH (move, instruction->moves)
+        if (move->destination.kind == TERMINAL_PORT && move->destination.operation != NO_ID &&
+            machine->operations.items[move->destination.operation].flags & OPERATION_IS_BRANCH)
+            branch = &machine->operations.items[move->destination.operation];
+    ARRAY_EACH (move, instruction->moves)
+        if (branch && move->source.kind == TERMINAL_IMMEDIATE && move->destination.kind == TERMINAL_PORT &&
+            machine->ports.items[move->destination.port].unit == machine->control_unit &&
+            (uint32_t)move->source.immediate.bits + (branch->flags & OPERATION_IS_RELATIVE ? address : 0) ==
+                target)
+            return true;
+    return false;
+}
+
+/* A function that begins with a loop is not entered anew on each turn. */
+static Row function_row(const Program *program, const Statistics *statistics, CodeRange range)
+{
+    Row row = range_row(program, statistics, range);
+    for (uint32_t address = range.first; address < range.end; address++)
+        if (statistics->taken_counts[address] < row.entries &&
+            jumps_to(program->machine, &program->instructions.items[address], address, range.first))
+            row.entries -= statistics->taken_counts[address];
+    return row;
+}
+
+/* An instruction with no line of its own, such as an empty one, belongs to that of the one before. */
+static RowArray line_rows(Arena *arena, const Program *program, const Statistics *statistics,
+                          const CodeMap *map)
+{
+    RowArray rows = {0};
+    Map positions = {.arena = arena};
+    ARRAY_EACH (function, map->functions) {
+        uint32_t position = NO_ID;
+        for (uint32_t address = function->first; address < function->end; address++) {
+            Place place = instruction_place(&program->instructions.items[address]);
+            if (place.line) {
+                const char *name = arena_format(arena, "%s:%u", place.file ? place.file : "?", place.line);
+                if ((position = map_get_name(&positions, name)) == NO_ID) {
+                    map_put_name(&positions, name, position = rows.count);
+                    ARRAY_PUSH(arena, rows, (Row){.name = name, .first = address});
+                }
+            }
+            if (position == NO_ID)
+                continue;
+            Row *row = &rows.items[position];
+            add_to_row(row, program, statistics, address);
+            if (row->entries < statistics->instruction_counts[address])
+                row->entries = statistics->instruction_counts[address];
+        }
+    }
+    return rows;
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const Row *a = first, *b = second;
+    if (a->cycles != b->cycles)
+        return a->cycles > b->cycles ? -1 : 1;
+    return (a->first > b->first) - (a->first < b->first);
+}
+
+static void format_table(Text *text, RowArray rows, const char *entries, const char *subject, uint64_t cycles)
+{
+    if (rows.count == 0)
+        return;
+    qsort(rows.items, rows.count, sizeof *rows.items, compare_rows);
+    text_format(text, "\n%12s %6s %10s %8s %6s %11s  %s\n", "cycles", "share", entries, "address", "size",
+                "moves/cycle", subject);
+    ARRAY_EACH (row, rows)
+        if (row->cycles)
+            text_format(text, "%12" PRIu64 " %5.1f%% %10" PRIu64 " %8u %6u %11.2f  %s\n", row->cycles,
+                        100.0 * (double)row->cycles / (double)cycles, row->entries, row->first,
+                        row->instructions, (double)row->moves / (double)row->cycles, row->name);
+}
+
+void profile_format_report(const Program *program, const Statistics *statistics, Text *text)
+{
+    Arena *arena = text->arena;
+    CodeMap map = code_map_create(arena, program);
+    RowArray functions = {0}, blocks = {0};
+    ARRAY_EACH (range, map.functions)
+        ARRAY_PUSH(arena, functions, function_row(program, statistics, *range));
+    ARRAY_EACH (range, map.blocks) {
+        Row row = range_row(program, statistics, *range);
+        const CodeRange *function = &map.functions.items[code_ranges_find(map.functions, range->first)];
+        if (function->first != range->first)
+            row.name = arena_format(arena, "%s in %s", row.name, function->name);
+        ARRAY_PUSH(arena, blocks, row);
+    }
+    text_format(text, "%" PRIu64 " cycles\n", statistics->cycles);
+    format_table(text, functions, "entries", "function", statistics->cycles);
+    format_table(text, blocks, "entries", "block", statistics->cycles);
+    format_table(text, line_rows(arena, program, statistics, &map), "runs", "source line",
+                 statistics->cycles);
+}
+
+static void list_instruction(const Program *program, const Statistics *statistics, uint32_t address,
+                             Text *text)
+{
+    const Instruction *instruction = &program->instructions.items[address];
+    text_format(text, "%10" PRIu64 " %6u  ", statistics->instruction_counts[address], address);
+    assembly_format_instruction(program->machine, instruction, text);
+    Place place = instruction_place(instruction);
+    if (statistics->taken_counts[address])
+        text_format(text, "  # taken %" PRIu64, statistics->taken_counts[address]);
+    if (place.line)
+        text_format(text, "  # %s:%u", place.file ? place.file : "?", place.line);
+    text_append(text, "\n");
+}
+
+void profile_format_listing(const Program *program, const Statistics *statistics, Text *text)
+{
+    CodeMap map = code_map_create(text->arena, program);
+    ARRAY_EACH (function, map.functions) {
+        uint64_t cycles = range_row(program, statistics, *function).cycles;
+        if (cycles == 0)
+            continue;
+        text_format(text, ":procedure %s  # %" PRIu64 " cycles\n", function->name, cycles);
+        for (uint32_t address = function->first; address < function->end; address++) {
+            CodeRange block = map.blocks.items[code_ranges_find(map.blocks, address)];
+            if (block.first == address)
+                text_format(text, "%s:  # %" PRIu64 " cycles\n", block.name,
+                            range_row(program, statistics, block).cycles);
+            list_instruction(program, statistics, address, text);
+        }
+    }
+}
+
+static void add_site(json_t *sites, const char *name, uint64_t executed, uint64_t squashed)
+{
+    const json_t *before = json_object_get(sites, name);
+    json_put(sites, name,
+             json_pack("[I, I]", json_integer_value(json_array_get(before, 0)) + (json_int_t)executed,
+                       json_integer_value(json_array_get(before, 1)) + (json_int_t)squashed));
+}
+
+/* A branch operation that is triggered but not taken counts as squashed. */
+static uint64_t site_count(const Program *program, const Statistics *statistics, uint32_t address,
+                           uint32_t position)
+{
+    Terminal to = program->instructions.items[address].moves.items[position].destination;
+    const Operation *operation = to.kind == TERMINAL_PORT && to.operation != NO_ID
+                                     ? &program->machine->operations.items[to.operation]
+                                     : NULL;
+    return operation && operation->flags & OPERATION_IS_BRANCH && operation->input_count > 1
+               ? statistics->taken_counts[address]
+               : statistics->move_counts[address][position];
+}
+
+void profile_format_json(const Program *program, const Statistics *statistics, Text *text)
+{
+    json_t *document = json_pack("{s:s, s:i}", "format", "tta-profile", "version", 1);
+    json_t *sites = json_child(document, "sites"), *functions = json_child(document, "functions");
+    for (uint32_t address = 0; address < program->instructions.count; address++)
+        for (uint32_t i = 0; i < program->instructions.items[address].moves.count; i++)
+            ARRAY_EACH (annotation, program->instructions.items[address].moves.items[i].annotations) {
+                if (annotation->id != ANNOTATION_PROFILE_SITE)
+                    continue;
+                uint64_t executed = site_count(program, statistics, address, i);
+                add_site(sites,
+                         arena_substring(text->arena, (const char *)annotation->bytes, annotation->length),
+                         executed, statistics->instruction_counts[address] - executed);
+            }
+    CodeMap map = code_map_create(text->arena, program);
+    ARRAY_EACH (range, map.functions) {
+        Row row = function_row(program, statistics, *range);
+        json_t *function = json_child(functions, row.name);
+        json_put_count(function, "entries", row.entries);
+        json_put_count(function, "cycles", row.cycles);
+    }
+    json_finish(document, text);
+}

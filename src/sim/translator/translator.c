@@ -1,0 +1,190 @@
+/* Only the simulator's own thread touches blocks and slots. The other gets one region at a time, and all that
+ * passes between them is that region and the flag that says it is done. */
+#include "sim/translator/translator.h"
+
+#include "sim/module.h"
+#include "support/parallel.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+enum {
+    DEFAULT_THRESHOLD = 2000,
+    POLL_CYCLES = 1 << 18,
+    /* A shorter run would be over before LLVM has loaded. */
+    START_CYCLES = 1 << 22,
+    START_CYCLES_ON_ONE_CORE = 1 << 27,
+};
+
+struct Translator {
+    Simulator *simulator;
+    uint64_t threshold, poll_cycle;
+    uint32_t region_count;
+    bool has_failed;
+
+    const Lifter *lifter;
+    void *lifter_state;
+    Region *region; /* that the thread is translating, or NULL */
+    pthread_t thread;
+    atomic_bool is_done;
+};
+
+static const Lifter *load_lifter(void)
+{
+    return module_symbol("ttasim-translator", "lifter");
+}
+
+bool translator_open(Simulator *simulator, Diagnostics *diagnostics)
+{
+    const SimulatorOptions *options = &simulator->options;
+    if (options->engine == ENGINE_INTERPRET)
+        return true;
+    Translator *translator = simulator->translator = ARENA_NEW(simulator->arena, Translator, 1);
+    translator->simulator = simulator;
+    translator->threshold =
+        options->translation_threshold ? options->translation_threshold : DEFAULT_THRESHOLD;
+    if (!options->translation_threshold)
+        translator->poll_cycle = parallel_core_count() > 1 ? START_CYCLES : START_CYCLES_ON_ONE_CORE;
+    if (options->engine == ENGINE_TRANSLATE && !(translator->lifter = load_lifter()))
+        return diagnostics_error(diagnostics, NOWHERE,
+                                 "cannot load the translator (%s); use --engine interpret", dlerror());
+    return true;
+}
+
+void translator_close(Translator *translator)
+{
+    if (translator && translator->region) {
+        pthread_join(translator->thread, NULL);
+        arena_destroy(translator->region->arena);
+    }
+    if (translator && translator->lifter)
+        translator->lifter->release(translator->lifter_state);
+}
+
+uint64_t translator_threshold(const Translator *translator)
+{
+    return translator && translator->simulator->options.engine == ENGINE_TRANSLATE ? translator->threshold
+                                                                                   : UINT64_MAX;
+}
+
+static void *translate(void *context)
+{
+    Translator *translator = context;
+    Region *region = translator->region;
+    if (translator->lifter || (translator->lifter = load_lifter()))
+        translator->lifter->translate(&translator->lifter_state, region);
+    else
+        region->error = arena_format(region->arena, "%s", dlerror());
+    atomic_store(&translator->is_done, true);
+    return NULL;
+}
+
+static void log_region(const Translator *translator, const Region *region)
+{
+    FILE *log = translator->simulator->options.translation_log;
+    if (!log)
+        return;
+    fprintf(log, "translation %u, cycle %" PRIu64 ", %u steps: %s; blocks at", region->number,
+            translator->simulator->deadline - translator->simulator->frame.budget, region->step_count,
+            region->code    ? "done"
+            : region->error ? region->error
+                            : "skipped");
+    ARRAY_EACH (entry, region->blocks)
+        fprintf(log, " %u", entry->block->address);
+    fputc('\n', log);
+}
+
+static void install(Translator *translator)
+{
+    Region *region = translator->region;
+    ARRAY_EACH (entry, region->blocks) {
+        entry->block->native = region->code;
+        entry->block->leave_at = region->code ? 0 : UINT64_MAX;
+    }
+    log_region(translator, region);
+    translator->has_failed |= region->error != NULL;
+    translator->region = NULL;
+    arena_destroy(region->arena);
+}
+
+/* Returns whether there is a region to translate. */
+static bool begin_region(Translator *translator, Block *seed, uint64_t least_count)
+{
+    const SimulatorOptions *options = &translator->simulator->options;
+    if (!(translator->region = region_select(translator->simulator, seed, least_count)))
+        return false;
+    uint32_t number = translator->region->number = ++translator->region_count;
+    if (number < options->first_skipped_translation || number > options->last_skipped_translation)
+        return true;
+    install(translator);
+    return false;
+}
+
+/* Blocks that are not yet hot come along, since they are likely to be parts of the same loop. */
+static void translate_now(Translator *translator, Block *block)
+{
+    if (begin_region(translator, block, (translator->threshold - 1) / 8 + 1)) {
+        translate(translator);
+        install(translator);
+    }
+}
+
+static void start_thread(Translator *translator)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    atomic_store(&translator->is_done, false);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&translator->thread, NULL, translate, translator);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure) {
+        translator->region->error = "cannot start a thread";
+        install(translator);
+    }
+}
+
+static void poll_thread(Translator *translator)
+{
+    if (translator->region && atomic_load(&translator->is_done)) {
+        pthread_join(translator->thread, NULL);
+        install(translator);
+    }
+    if (!translator->region && !translator->has_failed &&
+        begin_region(translator, NULL, translator->threshold))
+        start_thread(translator);
+}
+
+static Block *run_blocks(Translator *translator, Block *block)
+{
+    Frame *frame = &translator->simulator->frame;
+    while (block && block->length && block->length <= frame->budget) {
+        if (block->native) {
+            block = block->native(frame, block);
+            if (!block && !frame->fault_step)
+                block = blocks_follow(translator->simulator, frame->unresolved);
+        } else if (block->count >= block->leave_at) {
+            translate_now(translator, block);
+        } else {
+            block = interpret(frame, block);
+        }
+    }
+    return block;
+}
+
+Block *translator_run(Translator *translator, Block *block)
+{
+    Simulator *simulator = translator->simulator;
+    if (simulator->options.engine == ENGINE_AUTO) {
+        uint64_t cycle = simulator->outcome.cycles;
+        if (cycle >= translator->poll_cycle) {
+            poll_thread(translator);
+            translator->poll_cycle = cycle + POLL_CYCLES;
+        }
+        simulator->frame.budget = MIN(simulator->frame.budget, POLL_CYCLES);
+        simulator->deadline = cycle + simulator->frame.budget;
+    }
+    return run_blocks(translator, block);
+}

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(ttasim ${sources})
+target_compile_definitions(ttasim PRIVATE TTA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ttasim PRIVATE tta_sim)
+add_dependencies(ttasim ttasim-translator)

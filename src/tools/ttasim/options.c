@@ -1,0 +1,157 @@
+#include "tools/ttasim/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "Usage: ttasim -a MACHINE.adf -p PROGRAM.tpef [OPTION...]\n\n"
+    "Runs a program on a transport triggered machine, cycle for cycle. Standard output is the program's.\n\n"
+    "  -a, --adf FILE            the machine\n"
+    "  -p, --program FILE        the program: TPEF, or assembly if the name ends in .tceasm\n"
+    "      --max-cycles N        stop after N cycles\n"
+    "\nReports (the FILE '-' is standard output):\n"
+    "      --stats-json FILE     cycles, and the use of each bus, socket, unit, operation and port\n"
+    "      --profile[=FILE]      cycles by function, block and source line (default: standard error)\n"
+    "      --listing FILE        each instruction with the times that it ran\n"
+    "      --profile-out FILE    branch counts for 'ttacc --profile-use'\n"
+    "\nEngines, which all give the same results:\n"
+    "      --engine NAME         interpret, translate, or auto (the default): translate in the background\n"
+    "  -q, --quick               the same as --engine auto\n"
+    "      --translate-threshold N    translate a block once it has run N times (default 2000)\n"
+    "      --skip-translations A-B    interpret the translations numbered A to B, to bisect a fault\n"
+    "      --log-translations    list each translation on standard error\n"
+    "\n  -h, --help                print this text\n"
+    "      --version             print the version\n\n"
+    "The exit status is the program's, or: 1 bad input, 2 bad usage, 124 cycle limit, 125 fault,\n"
+    "130 interrupted, 134 trap.\n\n"
+    "Example:\n  ttasim -a machine.adf -p a.out --profile --stats-json stats.json\n";
+
+enum {
+    OPTION_MAX_CYCLES = 256,
+    OPTION_ENGINE,
+    OPTION_THRESHOLD,
+    OPTION_SKIP,
+    OPTION_LOG,
+    OPTION_VERSION,
+    OPTION_REPORT, /* plus a ReportKind */
+};
+
+static const struct option long_options[] = {
+    {"adf", required_argument, NULL, 'a'},
+    {"program", required_argument, NULL, 'p'},
+    {"max-cycles", required_argument, NULL, OPTION_MAX_CYCLES},
+    {"stats-json", required_argument, NULL, OPTION_REPORT + REPORT_STATISTICS},
+    {"profile", optional_argument, NULL, OPTION_REPORT + REPORT_PROFILE},
+    {"listing", required_argument, NULL, OPTION_REPORT + REPORT_LISTING},
+    {"profile-out", required_argument, NULL, OPTION_REPORT + REPORT_BRANCHES},
+    {"engine", required_argument, NULL, OPTION_ENGINE},
+    {"quick", no_argument, NULL, 'q'},
+    {"translate-threshold", required_argument, NULL, OPTION_THRESHOLD},
+    {"skip-translations", required_argument, NULL, OPTION_SKIP},
+    {"log-translations", no_argument, NULL, OPTION_LOG},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, OPTION_VERSION},
+    {0},
+};
+
+/* Reads the digits at the start of the text. Returns what follows them, or NULL. */
+static const char *read_number(const char *text, uint64_t *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    return isdigit((unsigned char)*text) && !errno ? end : NULL;
+}
+
+static bool parse_number(const char *name, const char *text, uint64_t *number, Diagnostics *diagnostics)
+{
+    const char *end = read_number(text, number);
+    return (end && !*end) ||
+           diagnostics_error(diagnostics, NOWHERE, "--%s takes a whole decimal number, not '%s'", name, text);
+}
+
+static bool parse_engine(const char *text, Engine *engine, Diagnostics *diagnostics)
+{
+    static const char *const names[] = {
+        [ENGINE_INTERPRET] = "interpret", [ENGINE_AUTO] = "auto", [ENGINE_TRANSLATE] = "translate"};
+    for (*engine = 0; *engine < COUNT_OF(names); ++*engine)
+        if (strcmp(text, names[*engine]) == 0)
+            return true;
+    return diagnostics_error(diagnostics, NOWHERE, "--engine takes interpret, translate or auto, not '%s'",
+                             text);
+}
+
+static bool parse_skipped(const char *text, SimulatorOptions *options, Diagnostics *diagnostics)
+{
+    uint64_t first, last;
+    const char *end = read_number(text, &first);
+    last = first;
+    if (end && *end == '-')
+        end = read_number(end + 1, &last);
+    if (!end || *end || first > last || last > UINT32_MAX)
+        return diagnostics_error(diagnostics, NOWHERE,
+                                 "--skip-translations takes a number or a range such as 3-7, not '%s'", text);
+    options->first_skipped_translation = first;
+    options->last_skipped_translation = last;
+    return true;
+}
+
+static bool take_option(int option, const char *value, Options *options, Diagnostics *diagnostics)
+{
+    SessionOptions *session = &options->session;
+    switch (option) {
+    case 'a':
+        options->adf = value;
+        return true;
+    case 'p':
+        options->program = value;
+        return true;
+    case OPTION_MAX_CYCLES:
+        return parse_number("max-cycles", value, &session->max_cycles, diagnostics);
+    case 'q':
+    case OPTION_ENGINE:
+        return parse_engine(option == 'q' ? "auto" : value, &session->simulator.engine, diagnostics);
+    case OPTION_THRESHOLD:
+        return parse_number("translate-threshold", value, &session->simulator.translation_threshold,
+                            diagnostics);
+    case OPTION_SKIP:
+        return parse_skipped(value, &session->simulator, diagnostics);
+    case OPTION_LOG:
+        session->simulator.translation_log = stderr;
+        return true;
+    case 'h':
+    case OPTION_VERSION:
+        fputs(option == 'h' ? help : "ttasim " TTA_VERSION "\n", stdout);
+        return options->has_answered = true;
+    default:
+        session->report_paths[option - OPTION_REPORT] = value ? value : "";
+        return true;
+    }
+}
+
+bool options_parse(int count, char **arguments, Options *options, Diagnostics *diagnostics)
+{
+    *options = (Options){.session = {.max_cycles = UINT64_MAX, .simulator = {.engine = ENGINE_AUTO}}};
+    for (int option; (option = getopt_long(count, arguments, ":a:p:qh", long_options, NULL)) != -1;) {
+        if (option == '?' || option == ':')
+            return diagnostics_error(diagnostics, NOWHERE,
+                                     option == ':' ? "option '%s' needs a value; see 'ttasim --help'"
+                                                   : "unknown or ambiguous option '%s'; see 'ttasim --help'",
+                                     arguments[optind - 1]);
+        if (!take_option(option, optarg, options, diagnostics))
+            return false;
+        if (options->has_answered)
+            return true;
+    }
+    if (optind < count)
+        return diagnostics_error(diagnostics, NOWHERE,
+                                 "unexpected argument '%s': give the machine with -a and the program with -p",
+                                 arguments[optind]);
+    if (!options->adf || !options->program)
+        return diagnostics_error(diagnostics, NOWHERE,
+                                 "give the machine with -a and the program with -p; see 'ttasim --help'");
+    return true;
+}

@@ -1,0 +1,13 @@
+/* The command line of ttasim. */
+#ifndef TOOLS_TTASIM_OPTIONS_H
+#define TOOLS_TTASIM_OPTIONS_H
+#include "sim/session/session.h"
+
+typedef struct {
+    const char *adf, *program;
+    SessionOptions session;
+    bool has_answered; /* --help or --version was printed, and nothing is left to do */
+} Options;
+
+bool options_parse(int count, char **arguments, Options *options, Diagnostics *diagnostics);
+#endif
