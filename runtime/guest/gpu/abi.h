@@ -7,8 +7,10 @@
 #include <stdint.h>
 
 enum { GPU_MAX_GROUP_ITEMS = 1024, GPU_MAX_ARGUMENT_BYTES = 4096, GPU_MAX_SHARED_BYTES = 65536 };
+/* Of a wave that is run as a whole. */
+enum { GPU_WAVE_LANES = 64 };
 
-/* The words that describe a row to a part. In a pixel shader the group is the rectangle. */
+/* The words that describe a row to a part. In a pixel shader the size is the rectangle's. */
 typedef enum {
     GPU_LOCAL_X, /* the work-item's id within its group */
     GPU_LOCAL_Y,
@@ -31,7 +33,10 @@ typedef enum {
     GPU_SHARED_BYTES, /* declared and added at the launch */
     GPU_ORIGIN_X,     /* of the rectangle */
     GPU_ORIGIN_Y,
+    GPU_FIRST_X, /* the row's first pixel, within the rectangle */
+    GPU_FIRST_Y,
     GPU_ROW_ITEMS, /* the length of the part's loop, at least 1 */
+    GPU_PART,      /* the number of the part that is being run */
     GPU_PIXELS,    /* the address of the row's first pixel */
     GPU_INPUTS,    /* the address of the tta_inputs */
     GPU_VALUE_COUNT,
@@ -56,7 +61,7 @@ enum { GPU_BLOCKED = 1 << 20, GPU_ENDED = 1 << 21 };
 /* A tta_kernel: only words as wide as a pointer. A GpuPart for each part follows, then a GpuFieldRecord for
  * each field. */
 typedef struct {
-    uintptr_t run; /* __tta_gpu_run_plain, or __tta_gpu_run_stateful where memory must be allocated */
+    uintptr_t run; /* __tta_gpu_run_plain, or __tta_gpu_run_stateful if there are several parts */
     uintptr_t is_pixel_shader, input_count;
     uintptr_t wave_lanes, lanes_per_item;
     uintptr_t required_size[3];
