@@ -57,8 +57,8 @@ INLINE Bits add_magnitudes(Bits a, Mixed part)
     Bits sum = a + part.whole;
     if (LIKELY((sum ^ a) < IMPLICIT))
         return sum + rounds_away(sum, part);
-    /* The carry has raised the exponent; the fraction is still twice too large. */
-    Bits halved = (sum & ~FRACTION) | (sum & FRACTION) >> 1;
+    /* The digits have outgrown their field. Halved, their implicit bit raises the exponent. */
+    Bits head = a & ~FRACTION, halved = head + ((sum - head + IMPLICIT) >> 1);
     return halved + (sum & (halved | (part.rest != 0)) & 1);
 }
 

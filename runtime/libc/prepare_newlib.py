@@ -14,23 +14,23 @@ from pathlib import Path
 # For each folder, the files that are left out: those that runtime/ replaces, those that need an operating system or
 # Unicode tables, and those that are compiled only as a part of another.
 LIBC = {
-    "ctype": "categories jp2uc *_l",
+    "ctype": "categories jp2uc",
     "errno": "",
-    "locale": "duplocale freelocale lctype lmessages lmonetary lnumeric newlocale nl_langinfo uselocale",
+    "locale": "duplocale freelocale lctype lmessages lmonetary newlocale nl_langinfo uselocale",
     "misc": "__dprintf fini init lock unctrl",
     "reent": "execr fcntlr *64r getreent mkdirr",
     "search": "bsd_qsort_r hash* hcreate* ndbm qsort_r",
     "signal": "psignal",
-    "stdio": "nano-* *_u *w*printf *w*scanf putchar puts iprintf viprintf siprintf sniprintf vsiprintf vsniprintf "
+    "stdio": "nano-* *w*_u *w*printf *w*scanf putchar puts iprintf viprintf siprintf sniprintf vsiprintf vsniprintf "
     "vfprintf vfscanf mktemp funopen stdio_ext",
     "stdlib": "_Exit __atexit __call_atexit abort arc4random* assert atexit cxa_* dtoastub eprintf exit *mallocr "
     "on_exit* quick_exit rpmatch strtodg strtorx ldtoa sb_charsets mstats mtrim valloc wcsto[dfilu]*",
-    "string": "bcmp memcmp memcpy memmove memset memmem strcasestr wcwidth wcswidth wcs*casecmp_l",
+    "string": "bcmp memcmp memcpy memmove memset memmem strnstr strcasestr wcwidth wcswidth wcs*casecmp_l",
     "syscalls": "sysexecve sysfcntl sysfork syswait",
     "time": "strptime wcsftime",
 }
 LIBM = {
-    "common": "*_data cosf sinf sincosf exp exp2 log log2 pow math_err* isgreater s_fma sf_fma "
+    "common": "*_data cosf sinf sincosf exp exp2 log log2 pow isgreater s_fma sf_fma "
     "sf_exp sf_exp2 sf_log sf_log2 sf_pow",
     "math": "*_sqrt k_standard",
     "complex": "*[!a]l",
@@ -87,9 +87,11 @@ def adapt(source: Path) -> None:
     # The console is unbuffered, so that streams and putchar keep their order.
     replace(source / "libc/stdio/findfp.c", "__SWR | __SLBF", "__SWR | __SNBF")
     replace(source / "libc/stdio/setvbuf.c", "\nsetvbuf (", "\nnewlib_setvbuf (")
+    replace(source / "libc/ctype/towctrans_l.c", "_jp2uc_l (c, locale)", "c")
+    replace(source / "libc/ctype/towctrans_l.c", "_uc2jp_l (res, locale)", "res")
     replace(source / "libc/include/stdio.h", "#define\tputchar(x)\tputc(x, stdout)", "")
-    for header in [*source.glob("libc/*/local.h"), source / "libm/common/fdlibm.h", source / "libc/stdlib/mprec.h",
-                   source / "libc/stdio/fvwrite.h"]:
+    unguarded = "libc/*/local.h libm/common/fdlibm.h libc/stdlib/mprec.h libc/stdio/fvwrite.h libc/ctype/categories.h"
+    for header in (path for pattern in unguarded.split() for path in source.glob(pattern)):
         header.write_bytes(b"#pragma once\n" + header.read_bytes())
 
 

@@ -1,0 +1,77 @@
+"""What the campaigns share: the host as an oracle, one trial on a machine, and the tally."""
+import argparse
+import os
+import signal
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from harness import BIN, MACHINES, run, skip_without  # noqa: E402
+
+__all__ = ["BIN", "MACHINES", "run", "skip_without"]
+
+WORK = BIN.parent / "campaigns"
+PASSED, FAILED, LEFT_OUT = "passed", "FAILED", "left out"
+COMPILE_SECONDS = 300
+MAXIMUM_CYCLES = 4_000_000_000
+
+
+@dataclass
+class Result:
+    case: str
+    verdict: str
+    reason: str = ""
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    options.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
+    options.add_argument("-v", "--verbose", action="store_true", help="a line for every case")
+    return options
+
+
+def host_output(folder: Path, arguments: Sequence[object], seconds: float) -> bytes | None:
+    """What the program prints when clang builds it for the host; None unless it succeeds in that much processor time."""
+    program = folder / "host"
+    command = ["clang-22", "-w", "-ffp-contract=off", *map(str, arguments), "-lm", "-o", str(program)]
+    if subprocess.run(command, capture_output=True).returncode:
+        return None
+    done = subprocess.run(program, capture_output=True, stdin=subprocess.DEVNULL, cwd=folder,
+                          preexec_fn=lambda: signal.setitimer(signal.ITIMER_PROF, seconds))
+    return None if done.returncode else done.stdout
+
+
+def fault(folder: Path, machine: Path, arguments: Sequence[object], expected: bytes | None) -> str:
+    """Compiles and simulates. Says what went wrong, or nothing. With `expected` None, any output is right."""
+    program = folder / "a.tpef"
+    steps: list[list[object]] = [
+        [BIN / "ttacc", "-a", machine, "-w", *arguments, "-o", program],
+        [BIN / "ttasim", "-a", machine, "-p", program, "--max-cycles", MAXIMUM_CYCLES],
+    ]
+    for tool, step in zip(("ttacc", "ttasim"), steps):
+        try:
+            done = subprocess.run(list(map(str, step)), capture_output=True, stdin=subprocess.DEVNULL, timeout=COMPILE_SECONDS)
+        except subprocess.TimeoutExpired:
+            return f"{tool} took more than {COMPILE_SECONDS} s"
+        if done.returncode:
+            return f"{tool} status {done.returncode}: {' '.join(done.stderr.decode(errors='replace').split())[:300]}"
+    return "" if expected in (None, done.stdout) else "the output is not the host's"
+
+
+def conduct(options: argparse.Namespace, trial: Callable[..., list[Result]], cases: Iterable[object]) -> int:
+    """Runs every case, prints the failures and the tally, and returns the exit status."""
+    tally: Counter[tuple[str, str]] = Counter()
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for results in pool.map(trial, cases):
+            for result in results:
+                tally[result.verdict, result.reason if result.verdict == LEFT_OUT else ""] += 1
+                if options.verbose or result.verdict == FAILED:
+                    print(f"{result.verdict}: {result.case} {result.reason}".rstrip(), flush=True)
+    for (verdict, reason), count in sorted(tally.items()):
+        print(f"{count:6} {verdict}{reason and ': '}{reason}")
+    return int(tally[FAILED, ""] > 0 or tally[PASSED, ""] == 0)
