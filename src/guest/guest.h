@@ -19,7 +19,8 @@ typedef struct {
     const char *guest_name;  /* for raw code, which does not say whose it is */
     const uint64_t *entries; /* more addresses at which code starts */
     uint32_t entry_count;
-    bool interpreter; /* interpret code that was not lifted, rather than stop */
+    uint32_t stack_bytes; /* of a guest that is a whole program */
+    bool interpreter;     /* interpret code that was not lifted, rather than stop */
     /* With a profile: says whether the lifted function of this name never ran. Else NULL. */
     bool (*is_cold)(const void *profile, const char *function_name);
     const void *profile;
@@ -30,6 +31,7 @@ typedef struct {
     LLVMContextRef context;
     unsigned pointer_bits; /* 32 or 64 */
     bool big_endian;
+    LLVMModuleRef sources; /* the C and IR inputs, which may define a guest's imports; may be NULL */
 } GuestTarget;
 
 typedef enum {
