@@ -14,7 +14,9 @@ const char *program_check_data(Arena *arena, const Program *program);
 /* Those, and the rules that hardware would break on silently: immediates that do not fit, two writes to one
  * place, shared sockets, jumps in delay slots and hardware loops, and along every path of control flow the
  * conflicts of pipelines, read windows and ports without a register. The size of the instruction memory is
- * not checked. An indirect jump is taken to reach the code addresses that are marked as such
- * (`Immediate.space`, relocations). */
+ * not checked. Mark code addresses (`Immediate.space`, relocations) and procedures, or computed jumps and
+ * returns are not followed. */
 bool program_check(const Program *program, Diagnostics *diagnostics);
+/* Whether a loadable program fits the instruction memory. */
+bool program_check_size(const Program *program, Diagnostics *diagnostics);
 #endif

@@ -1,6 +1,6 @@
 /* The rules without which a program cannot be bound to its machine. */
 #include "program/binding.h"
-#include "program/check.h"
+#include "program/check/check.h"
 
 #include <inttypes.h>
 
@@ -140,4 +140,15 @@ const char *program_check_data(Arena *arena, const Program *program)
                 return "a relocation lies outside the initialised data";
     }
     return NULL;
+}
+
+bool program_check_size(const Program *program, Diagnostics *diagnostics)
+{
+    const AddressSpace *space = &program->machine->spaces.items[machine_code_space(program->machine)];
+    uint64_t last = space->max_address - space->min_address;
+    return program->instructions.count - 1 <= last ||
+           diagnostics_error(diagnostics, NOWHERE,
+                             "the program has %u instructions, but '%s' has room for %" PRIu64
+                             "; raise its max-address",
+                             program->instructions.count, space->name, last + 1);
 }

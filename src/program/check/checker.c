@@ -1,23 +1,7 @@
 #include "program/assembly.h"
-#include "program/check.h"
+#include "program/check/check.h"
 
 enum { REPORT_LIMIT = 10 };
-
-const UnitOperation *move_started_operation(const Machine *machine, const Move *move)
-{
-    if (move->destination.kind != TERMINAL_PORT)
-        return NULL;
-    const Port *port = &machine->ports.items[move->destination.port];
-    if (!port->triggers ||
-        (move->guard != NO_ID && machine->guards.items[move->guard].kind == GUARD_ALWAYS_FALSE))
-        return NULL;
-    return unit_find_operation(&machine->units.items[port->unit], move->destination.operation);
-}
-
-bool move_is_conditional(const Machine *machine, const Move *move)
-{
-    return move->guard != NO_ID && machine->guards.items[move->guard].kind != GUARD_ALWAYS_TRUE;
-}
 
 const char *checker_move_text(const Checker *checker, const Move *move)
 {
@@ -37,18 +21,34 @@ static const char *describe_location(const Checker *checker, uint32_t address)
                         procedure ? procedure->name : "");
 }
 
+static void add_message(Checker *checker, Severity severity, uint32_t address, const Move *move,
+                        const char *problem)
+{
+    diagnostics_add(checker->diagnostics, severity, move ? move->place : NOWHERE, "%s: %s%s%s",
+                    describe_location(checker, address), move ? checker_move_text(checker, move) : "",
+                    move ? ": " : "", problem);
+}
+
+bool checker_is_full(const Checker *checker)
+{
+    return checker->error_count >= REPORT_LIMIT;
+}
+
 void checker_report(Checker *checker, uint32_t address, const Move *move, const char *format, ...)
 {
-    if (checker->error_count >= REPORT_LIMIT || map_get_number(&checker->reported, address) != NO_ID)
+    if (checker_is_full(checker) || map_get_number(&checker->reported, address) != NO_ID)
         return;
     map_put_number(&checker->reported, address, checker->error_count++);
     va_list arguments;
     va_start(arguments, format);
-    const char *problem = arena_format_list(checker->arena, format, arguments);
+    add_message(checker, SEVERITY_ERROR, address, move, arena_format_list(checker->arena, format, arguments));
     va_end(arguments);
-    diagnostics_error(checker->diagnostics, move ? move->place : NOWHERE, "%s: %s%s%s",
-                      describe_location(checker, address), move ? checker_move_text(checker, move) : "",
-                      move ? ": " : "", problem);
+}
+
+void checker_warn(Checker *checker, uint32_t address, const Move *move, const char *message)
+{
+    if (checker->warning_count++ < REPORT_LIMIT)
+        add_message(checker, SEVERITY_WARNING, address, move, message);
 }
 
 /* Returns whether the program is loadable, which the further rules take for granted. */
@@ -79,7 +79,13 @@ static bool check(const Program *program, bool checks_all_rules, Diagnostics *di
 {
     Arena *arena = arena_create();
     Checker checker = {arena, program, program->machine, diagnostics, .reported.arena = arena};
-    check_each_instruction(&checker, checks_all_rules);
+    if (check_each_instruction(&checker, checks_all_rules) && checks_all_rules) {
+        Flow flow = flow_create(arena, program);
+        check_control(&checker, &flow);
+        check_pipelines(&checker, &flow);
+        check_results(&checker, &flow);
+        check_stores(&checker, &flow);
+    }
     arena_destroy(arena);
     return checker.error_count == 0;
 }

@@ -1,5 +1,5 @@
 /* The rules that can be judged from one instruction. */
-#include "program/check.h"
+#include "program/check/check.h"
 #include "support/bits.h"
 
 static void check_immediate(Checker *checker, uint32_t address, const Move *move)
@@ -30,8 +30,9 @@ static void check_double_writes(Checker *checker, uint32_t address, const Move *
                            move->destination.kind == TERMINAL_PORT ? "port" : "register");
 }
 
-bool instruction_feeds_port(const Machine *machine, const Instruction *instruction, PortId port,
-                            GuardId guard)
+/* Whether some move surely writes the port when `guard` holds. */
+static bool instruction_feeds_port(const Machine *machine, const Instruction *instruction, PortId port,
+                                   GuardId guard)
 {
     GuardId seen = NO_ID;
     ARRAY_EACH (move, instruction->moves) {

@@ -1,0 +1,2 @@
+tta_script_test(checker test_checker.py)
+tta_script_test(program_conformance test_conformance.py)
