@@ -3,17 +3,13 @@ import argparse
 import os
 import signal
 import subprocess
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from harness import BIN, MACHINES, run, skip_without  # noqa: E402
-
-__all__ = ["BIN", "MACHINES", "run", "skip_without"]
+from harness import BIN
 
 WORK = BIN.parent / "campaigns"
 PASSED, FAILED, LEFT_OUT = "passed", "FAILED", "left out"
@@ -38,7 +34,8 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def host_output(folder: Path, arguments: Sequence[object], seconds: float) -> bytes | None:
     """What the program prints when clang builds it for the host; None unless it succeeds in that much processor time."""
     program = folder / "host"
-    command = ["clang-22", "-w", "-ffp-contract=off", *map(str, arguments), "-lm", "-o", str(program)]
+    # Without gcc-multilib, -m32 does not find the kernel's headers.
+    command = ["clang-22", "-w", "-ffp-contract=off", "-idirafter", "/usr/include/x86_64-linux-gnu", *map(str, arguments), "-lm", "-o", str(program)]
     if subprocess.run(command, capture_output=True).returncode:
         return None
     done = subprocess.run(program, capture_output=True, stdin=subprocess.DEVNULL, cwd=folder,

@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-from campaign import FAILED, PASSED, WORK, Result, conduct, fault, host_output, parser, run, skip_without
+from campaign import FAILED, PASSED, WORK, Result, conduct, fault, host_output, parser
+from harness import run, skip_without
 
 HEADERS = Path("/usr/include/csmith")
 PROGRAMS_PER_MACHINE = 10

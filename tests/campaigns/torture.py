@@ -12,7 +12,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from campaign import FAILED, LEFT_OUT, MACHINES, PASSED, WORK, Result, conduct, fault, host_output, parser, skip_without
+from campaign import FAILED, LEFT_OUT, PASSED, WORK, Result, conduct, fault, host_output, parser
+from harness import MACHINES, skip_without
 
 ARCHIVE = Path("/usr/src/gcc-12/gcc-12.2.0-dfsg.tar.xz")
 SUITE = WORK / "torture"
