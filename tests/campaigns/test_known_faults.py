@@ -1,0 +1,193 @@
+"""Faults that users of other TTA compilers have met."""
+import re
+import unittest
+from pathlib import Path
+
+from harness import MACHINES, ROOT, TestCase, compile_and_run, run
+
+SMALL = MACHINES / "small3.adf"
+LEVELS = ["-O0", "-O3"]
+CYCLE_LIMIT, TRAP = 124, 134
+HUFFMAN = ROOT / "bench/programs/huffman.c"
+SHA256 = ROOT / "bench/programs/sha256.c"
+
+
+class KnownFault(TestCase):
+    def machine(self, words: str) -> Path:
+        path = self.folder / f"machine{len(list(self.folder.glob('*.adf')))}.adf"
+        run("tta", "new", "-o", path, *words.split())
+        return path
+
+    def build(self, machine: Path, code: str, *flags: str) -> Path:
+        program = self.folder / "a.tpef"
+        run("ttacc", "-a", machine, *flags, "-o", program, self.write("a.c", "#include <stdio.h>\n" + code))
+        return program
+
+    def expect(self, machine: Path, code: str, output: str) -> None:
+        for level in LEVELS:
+            done = run("ttasim", "-a", machine, "-p", self.build(machine, code, level), "--strict")
+            self.assertEqual(done.stdout.decode(), output, level)
+
+    def listing(self, machine: Path, code: str, function: str, *flags: str) -> list[tuple[int, str]]:
+        """Each instruction of a function, after the times that it ran."""
+        path = self.folder / "listing"
+        run("ttasim", "-a", machine, "-p", self.build(machine, code, *flags), "--listing", path)
+        body = re.split(rf"^:procedure {function}\b", path.read_text(), flags=re.MULTILINE)[1].split(":procedure")[0]
+        return [(int(count), moves) for count, moves in re.findall(r"^ +(\d+) +\d+  (.*)", body, re.MULTILINE)]
+
+
+class Programs(KnownFault):
+    def test_main_that_is_unreachable(self) -> None:
+        for level in LEVELS:
+            program = self.build(SMALL, "int main(void) { __builtin_unreachable(); }", level)
+            self.assertIn(b"unreachable", run("ttasim", "-a", SMALL, "-p", program, status=TRAP).stderr)
+
+    def test_main_that_never_ends(self) -> None:
+        for level in LEVELS:
+            program = self.build(SMALL, "int main(void) { for (;;); }", level)
+            run("ttasim", "-a", SMALL, "-p", program, "--max-cycles", 1000, status=CYCLE_LIMIT)
+
+    def test_memset_that_only_the_compiler_calls(self) -> None:
+        module = self.write("fill.ll", """
+            target triple = "mipsel-unknown-unknown-elf"
+            @bytes = global [64 x i8] zeroinitializer
+            @length = global i32 41
+            define i32 @main() {
+              %length = load volatile i32, ptr @length
+              call void @llvm.memset.p0.i32(ptr @bytes, i8 7, i32 %length, i1 false)
+              %last = load volatile i16, ptr getelementptr (i8, ptr @bytes, i32 40)
+              %status = zext i16 %last to i32
+              ret i32 %status
+            }""")
+        for level in LEVELS:
+            compile_and_run(SMALL, level, module, status=7)
+
+    def test_long_long_has_64_bits(self) -> None:
+        self.expect(SMALL, 'volatile long long a = 3LL << 30; int main(void) { printf("%d", (int)(a * 10 / (1 << 30))); }', "30")
+
+    def test_double_has_53_bits(self) -> None:
+        self.expect(SMALL, 'volatile double x = 1; int main(void) { printf("%d", x + 0x1p-40 != x); }', "1")
+
+    def test_large_unsigned_to_float(self) -> None:
+        self.expect(SMALL, """
+            volatile unsigned numbers[] = {0x80000001u, 0xFFFFFFFFu};
+            int main(void) {
+                for (int i = 0; i < 2; i++)
+                    printf("%X ", (union { float value; unsigned bits; }){numbers[i]}.bits);
+            }""", "4F000000 4F800000 ")
+
+
+class Machines(KnownFault):
+    def test_register_files_round_256_entries(self) -> None:
+        for size in 255, 256, 257, 1024:
+            machine = self.machine(f"--multipliers 1 --registers {size}")
+            self.assertEqual(compile_and_run(machine, SHA256).output, SHA256.with_suffix(".expected").read_bytes(), size)
+
+    def test_a_register_file_more_changes_no_output(self) -> None:
+        for file in "size=4", "size=8 width=16", "size=4 width=64", "size=3 width=1", "size=1 buses=B0":
+            machine = self.machine(f"--multipliers 1 --registers 8 add-file MORE {file}")
+            self.assertEqual(compile_and_run(machine, HUFFMAN).output, HUFFMAN.with_suffix(".expected").read_bytes(), file)
+
+    def test_constants_arrive_whole(self) -> None:
+        code = """
+            volatile unsigned cell;
+            __attribute__((noinline)) void show(void) { printf("%x ", cell); }
+            int main(void) {
+                cell = -1, show(), cell = 0x80, show(), cell = 0x8000, show(), cell = 0x80000000, show();
+                cell = -0x80, show(), cell = -0x81, show(), cell = -0x8000, show(), cell = 0xffff, show();
+            }"""
+        output = "ffffffff 80 8000 80000000 ffffff80 ffffff7f ffff8000 ffff "
+        for extension in "sign", "zero":
+            narrow = f"--immediate 8 set-bus all extension={extension} remove-file IU"
+            self.expect(self.machine(f"{narrow} add-immediate-unit IU B0:16 extension={extension} add-template IU B1:16,B2:16"),
+                        code, output)
+            self.expect(self.machine(f"{narrow} add-immediate-unit IU B1:32"), code, output)
+
+    def test_one_store_every_two_cycles(self) -> None:
+        code = """
+            volatile int cells[4];
+            __attribute__((noinline)) void next(int x) { cells[3] = x; }
+            int main(void) {
+                for (int i = 0; i < 20; i++) {
+                    cells[0] = i, cells[1] = i;
+                    if (cells[2] & i)
+                        cells[1] = 1, next(i), cells[0] = 2;
+                    cells[2] = i;
+                }
+                printf("%d %d %d %d", cells[0], cells[1], cells[2], cells[3]);
+            }"""
+        for slots in 0, 2:
+            machine = self.machine(f"--buses 6 --delay-slots {slots} set-operation LSU st32,st16,st8 interval=2")
+            self.expect(machine, code, "2 1 19 19")
+
+
+class Schedules(KnownFault):
+    def test_volatile_accesses_happen_once_and_in_order(self) -> None:
+        code = """
+            volatile int word, other; volatile short half; volatile char byte;
+            volatile struct { unsigned low : 4, high : 28; } fields;
+            __attribute__((noinline)) void touch(void) {
+                word; byte = 1; half; other = 2; byte; half = 3; half = 3; fields.low = 5; byte; fields.high;
+            }
+            int main(void) { touch(); }"""
+        machine = self.machine("--buses 8 --lsus 2 --alus 2 --registers 32 --writes 2")
+        for level in LEVELS:
+            cycles = [re.findall(r"-> LSU\d\.\w+\.(ld|st)u?(\d+)", moves) for _, moves in self.listing(machine, code, "touch", level)]
+            accesses = " ".join("+".join(kind + size for kind, size in cycle) for cycle in cycles if cycle)
+            self.assertEqual(accesses, "ld32 st8 ld16 st32 ld8 st16 st16 ld32 st32 ld8 ld32", level)
+
+    def test_noinline_is_obeyed(self) -> None:
+        code = """
+            volatile int cell;
+            static __attribute__((noinline)) int tiny(int x) { return x + 1; }
+            int main(void) { cell = tiny(tiny(cell)); }"""
+        self.assertEqual(self.listing(MACHINES / "wide12.adf", code, "tiny")[0][0], 2)
+
+    def test_nounroll_is_obeyed(self) -> None:
+        code = """
+            int items[64];
+            __attribute__((noinline)) void fill(void) {
+                #pragma nounroll
+                for (int i = 0; i < 64; i++)
+                    items[i] = i;
+            }
+            int main(void) { fill(); return ((volatile int *)items)[9] - 9; }"""
+        stores = [count for count, moves in self.listing(MACHINES / "wide12.adf", code, "fill") if ".st32" in moves]
+        self.assertGreater(max(stores), 48)
+
+    def test_two_address_spaces_share_a_cycle(self) -> None:
+        code = """
+            int source[200];
+            __attribute__((address_space(1))) int target[200];
+            volatile int count = 200;
+            __attribute__((noinline)) void copy(int *from, __attribute__((address_space(1))) int *to, int count) {
+                for (int i = 0; i < count; i++)
+                    to[i] = from[i];
+            }
+            int main(void) { source[count - 1] = 5; copy(source, target, count); return target[count - 1] - 5; }"""
+        machine = self.machine("--buses 12 --alus 3 --registers 32 --reads 6 --writes 4 --delay-slots 0 set-space data id=0 "
+                               "add-space scratch bytes=65536 id=1 add-unit SCRATCH lsu space=scratch")
+        both = [count for count, moves in self.listing(machine, code, "copy")
+                if re.search(r"-> LSU\.\w+\.ld32", moves) and re.search(r"-> SCRATCH\.\w+\.st32", moves)]
+        self.assertGreater(sum(both), 0)
+
+    def test_independent_chains_exchange_no_copy(self) -> None:
+        code = """
+            volatile unsigned first = 1, second = 2;
+            __attribute__((noinline)) void stir(void) {
+                unsigned a = first, b = second;
+                for (int i = 0; i < 1000; i++) {
+                    a ^= a << 13, a ^= a >> 17, a += a << 5;
+                    b ^= b << 7, b += b >> 9, b ^= b << 8;
+                }
+                first = a, second = b;
+            }
+            int main(void) { stir(); }"""
+        loop = "\n".join(moves for count, moves in self.listing(MACHINES / "clustered.adf", code, "stir") if count > 20)
+        self.assertRegex(loop, r"-> ALU0\.\w+\.shl")
+        self.assertRegex(loop, r"-> ALU1\.\w+\.shl")
+        self.assertNotRegex(loop, r"(RF|ALU)0\.\w+ -> RF1|(RF|ALU)1\.\w+ -> RF0")
+
+
+if __name__ == "__main__":
+    unittest.main()
