@@ -39,7 +39,7 @@ function(compile_ours list abi)
         # Only where it is needed: a function built so is never inlined into one that is not.
         string(COMPARE EQUAL ${source} core/memory.c is_memory)
         compile_bitcode(${list} ${abi} ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ours_FLAGS}
-            -I${PROJECT_SOURCE_DIR}/src -Wall -Wextra -Wno-unused-parameter -Wno-bitwise-instead-of-logical
+            -I${PROJECT_SOURCE_DIR}/src -Wall -Wextra -Wno-unused-parameter
             $<IF:$<BOOL:${TTA_WERROR}>,-Werror,-Wno-error>
             $<IF:${is_memory},-fno-builtin,-fbuiltin>)
     endforeach()

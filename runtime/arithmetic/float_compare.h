@@ -9,24 +9,28 @@ INLINE SignedBits rank(Float a)
 
 INLINE bool are_ordered(Float a, Float b)
 {
-    return !is_nan(to_bits(a)) & !is_nan(to_bits(b));
+    bool first = is_nan(to_bits(a)), second = is_nan(to_bits(b));
+    return !(first | second);
 }
 
 /* These four give 0 or 1. */
 int FLOAT_ROUTINE(__tta_eq, )(Float a, Float b)
 {
     Bits x = to_bits(a), y = to_bits(b);
-    return ((x == y) & !is_nan(y)) | (magnitude(x | y) == 0);
+    bool is_number = !is_nan(y), are_zeros = magnitude(x | y) == 0;
+    return ((x == y) & is_number) | are_zeros;
 }
 
 int FLOAT_ROUTINE(__tta_lt, )(Float a, Float b)
 {
-    return (rank(a) < rank(b)) & are_ordered(a, b);
+    bool ordered = are_ordered(a, b);
+    return (rank(a) < rank(b)) & ordered;
 }
 
 int FLOAT_ROUTINE(__tta_le, )(Float a, Float b)
 {
-    return (rank(a) <= rank(b)) & are_ordered(a, b);
+    bool ordered = are_ordered(a, b);
+    return (rank(a) <= rank(b)) & ordered;
 }
 
 int FLOAT_ROUTINE(__tta_unord, )(Float a, Float b)

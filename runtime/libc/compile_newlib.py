@@ -30,7 +30,7 @@ FORMATTERS = [
 def compile_all(tools: Path, config: Path, newlib: Path, output: Path) -> None:
     units = [f"joined/{path.name} -D_GNU_SOURCE" for path in sorted(newlib.glob("joined/*.c"))]
     with tempfile.TemporaryDirectory() as folder:
-        parts = []
+        parts: list[str] = []
         for unit in [*units, ALLOCATOR, *FORMATTERS]:
             parts.append(f"{folder}/{len(parts)}.bc")
             command = [str(tools / "clang"), f"--config={config}", *FLAGS.split(), *unit.split(), "-o", parts[-1]]
