@@ -1,7 +1,7 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 set(module_folder ${PROJECT_BINARY_DIR}/lib/tta)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c session/*.c translator/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c session/*.c trace/*.c translator/*.c)
 file(GLOB_RECURSE behaviours CONFIGURE_DEPENDS ../machine/*behaviour*.c)
 if(NOT behaviours)
     configure_file(no_behaviour.in no_behaviour.c COPYONLY)
@@ -24,3 +24,5 @@ function(sim_module name folder)
 endfunction()
 
 sim_module(ttasim-translator lift tta_support tta_jit)
+pkg_check_modules(TCL REQUIRED IMPORTED_TARGET tcl8.6 libedit)
+sim_module(ttasim-debugger debugger tta_sim PkgConfig::TCL)

@@ -20,6 +20,13 @@ CodeMap code_map_create(Arena *arena, const Program *program);
 uint32_t code_ranges_find(CodeRangeArray ranges, uint64_t address);
 /* Of the instruction's first move that has one, a trigger if possible; or NOWHERE. */
 Place instruction_place(const Instruction *instruction);
+/* The operation that the move triggers, or NULL. */
+static inline const Operation *move_started_operation(const Machine *machine, const Move *move)
+{
+    return move->destination.kind == TERMINAL_PORT && move->destination.operation != NO_ID
+               ? &machine->operations.items[move->destination.operation]
+               : NULL;
+}
 /* The first symbol of that kind and name, or NULL. */
 const Symbol *code_find_symbol(const Program *program, SymbolKind kind, const char *name);
 #endif

@@ -10,10 +10,19 @@ uint32_t simulator_address(const Simulator *simulator);
 bool simulator_has_registers(const Simulator *simulator);
 /* A register, or a port of a unit. Ports are right only with `is_observed`. */
 uint64_t simulator_read(const Simulator *simulator, Terminal terminal);
-/* Whether a move with that guard, which may be NO_ID, would run in the next cycle. */
-bool simulator_guard_holds(const Simulator *simulator, GuardId guard);
-/* What the move would put on its bus in the next cycle. */
-uint64_t simulator_bus_value(const Simulator *simulator, const Move *move);
+
+/* What the moves of a cycle do. */
+typedef struct {
+    uint64_t number;
+    uint32_t address;
+    const Instruction *instruction;
+    /* By position in its `moves`: whether the guard holds, and what then goes on the bus. */
+    bool runs[MACHINE_BUS_LIMIT];
+    uint64_t values[MACHINE_BUS_LIMIT];
+} Cycle;
+
+/* The run must be paused. */
+void simulator_next_cycle(const Simulator *simulator, Cycle *cycle);
 
 /* In the machine's byte order. Each returns false, doing nothing, if the range is not in a data space. */
 bool simulator_load(const Simulator *simulator, SpaceId space, uint64_t address, uint32_t size_maus,

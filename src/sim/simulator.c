@@ -63,7 +63,7 @@ Simulator *simulator_create(const Program *program, const SimulatorOptions *opti
                              .machine = program->machine,
                              .options = *options,
                              .slots = slots_create(arena),
-                             .sites = sites_create(arena, program->machine, options->checks_every_pipeline),
+                             .sites = sites_create(arena, program->machine, options->pipeline_checks),
                              .last_instructions = find_last_instructions(arena, program),
                              .counters = ARENA_NEW(arena, Slot, program->instructions.count),
                              .builder = {.slots = &simulator->slots},
@@ -100,7 +100,7 @@ void simulator_abandon(Simulator *simulator)
 /* The last cycles before a limit run in blocks of one instruction. */
 static Block *version_for(Simulator *simulator, Block *block, uint64_t cycles)
 {
-    if (block->length > cycles)
+    if (block->length_limit > 1 && (block->length > cycles || cycles == 1))
         return blocks_find(simulator, block->address, block->context, 1);
     if (block->length_limit == 1 && cycles >= BLOCK_LIMIT_INSTRUCTIONS)
         return blocks_find(simulator, block->address, block->context, BLOCK_LIMIT_INSTRUCTIONS);

@@ -19,6 +19,13 @@ typedef enum {
     ENGINE_TRANSLATE, /* waits for the translation of hot code */
 } Engine;
 
+/* The function units in which a pipeline conflict is a fault. */
+typedef enum {
+    PIPELINE_CHECKS_USUAL, /* those with a resource, or with pipelines of different lengths, as in OpenASIP */
+    PIPELINE_CHECKS_ALL,
+    PIPELINE_CHECKS_NONE,
+} PipelineChecks;
+
 /* A taken jump, call or return. */
 typedef struct {
     uint32_t from, to; /* the instruction that triggered it, and its target */
@@ -36,11 +43,12 @@ typedef struct {
     uint32_t first_skipped_translation, last_skipped_translation;
     FILE *translation_log; /* gets a line for each translation */
 
-    bool is_observed;           /* keeps values in ports that the program has no use for, for sim/inspect.h */
-    bool checks_every_pipeline; /* also of units that have no resource, and pipelines of one length */
-    /* Called for each transfer, which only the interpreter can do. */
+    bool is_observed; /* keeps values in ports that the program has no use for, for sim/inspect.h */
+    PipelineChecks pipeline_checks;
+    /* Called for the transfers of a run that goes one cycle at a time, and maybe for some others. */
     void (*on_transfer)(void *context, Transfer transfer);
     void *transfer_context;
+    bool reports_every_transfer; /* which leaves nothing for the translator to gain */
 } SimulatorOptions;
 
 typedef enum {

@@ -85,12 +85,18 @@ static Block *bad_jump(Simulator *simulator, uint32_t address, uint64_t target)
     return block;
 }
 
+bool block_reports_transfers(const Simulator *simulator, const Block *block)
+{
+    return simulator->options.on_transfer &&
+           (block->length_limit == 1 || simulator->options.reports_every_transfer);
+}
+
 static void note_target(Simulator *simulator, Block *block, Block *target)
 {
     ARRAY_EACH (known, block->targets)
         if (*known == target)
             return;
-    if (block->targets.count < TARGET_LIMIT && !simulator->options.on_transfer)
+    if (block->targets.count < TARGET_LIMIT && !block_reports_transfers(simulator, block))
         ARRAY_PUSH(simulator->arena, block->targets, target);
 }
 
@@ -106,7 +112,7 @@ Block *blocks_follow(Simulator *simulator, Block *block)
     if (address > simulator->program->instructions.count)
         return bad_jump(simulator, jumps ? exit->jump_address : last, address);
 
-    if (jumps && simulator->options.on_transfer)
+    if (jumps && block_reports_transfers(simulator, block))
         simulator->options.on_transfer(
             simulator->options.transfer_context,
             (Transfer){exit->jump_address, address, simulator->deadline - simulator->frame.budget});

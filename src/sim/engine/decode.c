@@ -293,7 +293,7 @@ static void decode_instruction(Decoder *decoder, const Instruction *instruction)
     end_cycle(decoder);
 }
 
-static Step exit_step(Decoder *decoder)
+static Step exit_step(Decoder *decoder, const Block *block)
 {
     const Exit *exit = &decoder->exit;
     const Slots *slots = &decoder->simulator->slots;
@@ -302,7 +302,8 @@ static Step exit_step(Decoder *decoder)
     bool knows_jump = slots_is_constant(slots, exit->jumps),
          knows_loop = slots_is_constant(slots, exit->loops);
     if (!slots_is_constant(slots, exit->target) || !slots_is_constant(slots, exit->loop_length) ||
-        (!knows_jump && !knows_loop) || (exit->jumps != SLOT_ZERO && decoder->simulator->options.on_transfer))
+        (!knows_jump && !knows_loop) ||
+        (exit->jumps != SLOT_ZERO && block_reports_transfers(decoder->simulator, block)))
         return (Step){.code = STEP_DISPATCH};
     if (knows_jump && knows_loop)
         return (Step){.code = STEP_GO};
@@ -343,7 +344,7 @@ static void finish_block(Decoder *decoder, Block *block)
     Exit *exit = &decoder->exit;
     discard_dead_ports(decoder);
     exit->context = leave_context(decoder);
-    Step last = exit_step(decoder);
+    Step last = exit_step(decoder, block);
     Slot *const kept[] = {&exit->jumps, &exit->target, &exit->loops, &exit->loop_length, &last.a};
     builder_finish(builder, kept, COUNT_OF(kept));
     builder_emit(builder, last, 0);

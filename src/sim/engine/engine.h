@@ -69,6 +69,8 @@ void blocks_open(Simulator *simulator);
 Block *blocks_find(Simulator *simulator, uint32_t address, ContextId context, uint32_t length_limit);
 /* The successor of a block that has just run. */
 Block *blocks_follow(Simulator *simulator, Block *block);
+/* Whether the block's jumps must pass through `blocks_follow`, each time, to be reported. */
+bool block_reports_transfers(const Simulator *simulator, const Block *block);
 /* Sorts the events, and returns the one id of that set. */
 ContextId blocks_context(Simulator *simulator, Event *events, uint32_t count);
 

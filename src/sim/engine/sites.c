@@ -35,8 +35,10 @@ static uint32_t pipeline_length(const UnitOperation *timing)
     return length;
 }
 
-static bool is_checked(const Unit *unit)
+static bool is_checked(const Unit *unit, PipelineChecks checks)
 {
+    if (checks != PIPELINE_CHECKS_USUAL)
+        return checks == PIPELINE_CHECKS_ALL;
     ARRAY_EACH (timing, unit->operations)
         if (pipeline_length(timing) != pipeline_length(unit->operations.items))
             return true;
@@ -66,7 +68,7 @@ static Site make_site(Arena *arena, const Machine *machine, UnitId unit, const U
                   .port_bits = port_bits};
 }
 
-Sites sites_create(Arena *arena, const Machine *machine, bool checks_every_unit)
+Sites sites_create(Arena *arena, const Machine *machine, PipelineChecks checks)
 {
     Sites sites = {.first_of_unit = ARENA_NEW(arena, SiteId, machine->units.count + 1)};
     for (UnitId id = 0; id < machine->units.count; id++) {
@@ -74,7 +76,7 @@ Sites sites_create(Arena *arena, const Machine *machine, bool checks_every_unit)
         ARRAY_EACH (timing, unit->operations)
             ARRAY_PUSH(arena, sites.list, make_site(arena, machine, id, timing));
         sites.first_of_unit[id + 1] = sites.list.count;
-        if (id != machine->control_unit && unit->operations.count && (checks_every_unit || is_checked(unit)))
+        if (id != machine->control_unit && unit->operations.count && is_checked(unit, checks))
             find_busy_cycles(sites.list.items + sites.first_of_unit[id], sites.list.items + sites.list.count);
     }
     return sites;

@@ -1,7 +1,7 @@
 /* A site is one operation of one unit, with what the engines need to know of it. */
 #ifndef SIM_ENGINE_SITES_H
 #define SIM_ENGINE_SITES_H
-#include "machine/machine.h"
+#include "sim/simulator.h"
 
 typedef uint32_t SiteId;
 
@@ -19,8 +19,7 @@ typedef struct {
     SiteId *first_of_unit; /* with one more entry, for the end */
 } Sites;
 
-/* Conflicts count in the units that have a resource or pipelines of different lengths, or in all. */
-Sites sites_create(Arena *arena, const Machine *machine, bool checks_every_unit);
+Sites sites_create(Arena *arena, const Machine *machine, PipelineChecks checks);
 SiteId sites_find(const Sites *sites, UnitId unit, OperationId operation);
 /* Whether two operations of a unit, triggered so far apart, hold one resource or port in one cycle. */
 bool sites_conflict(const Site *earlier, const Site *later, uint32_t distance_cycles);

@@ -1,7 +1,5 @@
 /* Runs in slices, between which the user is heard and told. */
-#include "sim/code_map.h"
-#include "sim/inspect.h"
-#include "sim/session/session.h"
+#include "sim/session/outputs.h"
 #include "support/bits.h"
 
 #include <inttypes.h>
@@ -9,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SLICE_CYCLES = 1 << 24, STEPPED_SLICE_CYCLES = 1 << 16, EXIT_STATUS_INTERRUPTED = 128 + SIGINT };
+enum { SLICE_CYCLES = 1 << 24, STEPPED_SLICE_CYCLES = 1 << 14, EXIT_STATUS_INTERRUPTED = 128 + SIGINT };
 
 typedef struct {
     bool is_wanted, is_shown;
@@ -44,69 +42,107 @@ static void hide_progress(Progress *progress)
     progress->is_shown = false;
 }
 
+static bool needs_each_cycle(const Run *run)
+{
+    return run->strict || run->vcd || run->streams[OUTPUT_BUS_TRACE];
+}
+
+/* Returns false if the coming cycle would break a rule. */
+static bool observe_cycle(Session *session)
+{
+    Run *run = &session->run;
+    Cycle cycle;
+    simulator_next_cycle(run->simulator, &cycle);
+    if (run->strict && (run->broken_rule = strict_check(run->strict, run->simulator, &cycle)))
+        return false;
+    if (run->streams[OUTPUT_BUS_TRACE])
+        bus_trace_write(session->machine, &cycle, run->streams[OUTPUT_BUS_TRACE]);
+    if (run->vcd)
+        vcd_write(run->vcd, run->simulator, &cycle);
+    return true;
+}
+
 static Stop run_slice(Session *session, uint64_t last_cycle, const StopCheck *check)
 {
-    uint64_t end = session->outcome.cycles +
-                   MIN(last_cycle - session->outcome.cycles, check ? STEPPED_SLICE_CYCLES : SLICE_CYCLES);
-    do {
-        session->outcome =
-            simulator_run(session->simulator, check ? MIN(session->outcome.cycles + 1, end) : end);
-        if (session->outcome.kind != OUTCOME_PAUSED)
-            return STOP_ENDED;
-        if (check && check->should_stop(check->context))
+    Run *run = &session->run;
+    bool observes = needs_each_cycle(run), steps = check || observes;
+    uint64_t end = run->outcome.cycles +
+                   MIN(last_cycle - run->outcome.cycles, steps ? STEPPED_SLICE_CYCLES : SLICE_CYCLES);
+    run->has_missed_calls |= !steps && !session->options.simulator.reports_every_transfer;
+    while (run->outcome.kind == OUTCOME_PAUSED && run->outcome.cycles < end) {
+        if (observes && !observe_cycle(session))
+            return STOP_BROKEN_RULE;
+        run->outcome = simulator_run(run->simulator, steps ? run->outcome.cycles + 1 : end);
+        if (check && run->outcome.kind == OUTCOME_PAUSED && check->should_stop(check->context))
             return STOP_ASKED;
-    } while (session->outcome.cycles < end);
-    return STOP_REACHED;
+    }
+    return run->outcome.kind == OUTCOME_PAUSED ? STOP_REACHED : STOP_ENDED;
+}
+
+static Stop run_slices(Session *session, uint64_t last_cycle, const StopCheck *check,
+                       const sigset_t *interrupt)
+{
+    const Outcome *outcome = &session->run.outcome;
+    uint64_t timeout_seconds = session->options.timeout_seconds;
+    double start = now_seconds();
+    Progress progress = {isatty(STDERR_FILENO), false, start, start + 2, outcome->cycles};
+    Stop stop = STOP_REACHED;
+    while (stop == STOP_REACHED && (stop = run_slice(session, last_cycle, check)) == STOP_REACHED &&
+           outcome->cycles < last_cycle) {
+        fflush(stdout);
+        show_progress(&progress, outcome->cycles);
+        if (sigtimedwait(interrupt, NULL, &(struct timespec){0}) == SIGINT)
+            stop = STOP_INTERRUPTED;
+        else if (timeout_seconds && now_seconds() - start >= (double)timeout_seconds)
+            stop = STOP_TIMEOUT;
+    }
+    hide_progress(&progress);
+    return stop;
 }
 
 Stop session_run(Session *session, uint64_t cycle, const StopCheck *check)
 {
+    if (!traces_open(session))
+        return STOP_FAILED;
     sigset_t interrupt, before;
     sigemptyset(&interrupt);
     sigaddset(&interrupt, SIGINT);
     pthread_sigmask(SIG_BLOCK, &interrupt, &before);
-    double start = now_seconds();
-    Progress progress = {isatty(STDERR_FILENO), false, start, start + 2, session->outcome.cycles};
-
     uint64_t last_cycle = MIN(cycle, session->options.max_cycles);
-    Stop stop;
-    while ((stop = run_slice(session, last_cycle, check)) == STOP_REACHED &&
-           session->outcome.cycles < last_cycle) {
-        fflush(stdout);
-        show_progress(&progress, session->outcome.cycles);
-        if (sigtimedwait(&interrupt, NULL, &(struct timespec){0}) == SIGINT) {
-            stop = STOP_INTERRUPTED;
-            break;
-        }
-    }
-    hide_progress(&progress);
+    Stop stop = run_slices(session, last_cycle, check, &interrupt);
     fflush(stdout);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return stop == STOP_REACHED && last_cycle < cycle ? STOP_MAX_CYCLES : stop;
 }
 
-static void report_stop(Session *session, const char *reason)
+static int report_stop(Session *session, const char *reason, int status)
 {
-    uint32_t address = simulator_address(session->simulator);
-    CodeMap map = code_map_create(session->arena, session->program);
+    const Run *run = &session->run;
+    uint32_t address = simulator_address(run->simulator);
     diagnostics_error(session->diagnostics, instruction_place(&session->program->instructions.items[address]),
-                      "cycle %" PRIu64 ", instruction %u in %s: %s", session->outcome.cycles, address,
-                      map.functions.items[code_ranges_find(map.functions, address)].name, reason);
+                      "cycle %" PRIu64 ", instruction %u in %s: %s", run->outcome.cycles, address,
+                      run->calls->map.functions.items[run->calls->functions[address]].name, reason);
+    return status;
 }
 
 int session_explain_stop(Session *session, Stop stop)
 {
+    const Outcome *outcome = &session->run.outcome;
     switch (stop) {
     case STOP_ENDED:
-        if (session->outcome.message)
-            diagnostics_error(session->diagnostics, session->outcome.place, "%s", session->outcome.message);
-        return session->outcome.exit_status;
+        if (outcome->message)
+            diagnostics_error(session->diagnostics, outcome->place, "%s", outcome->message);
+        return outcome->exit_status;
     case STOP_MAX_CYCLES:
-        report_stop(session, "stopped by --max-cycles");
-        return EXIT_STATUS_CYCLE_LIMIT;
+        return report_stop(session, "stopped by --max-cycles", EXIT_STATUS_CYCLE_LIMIT);
+    case STOP_TIMEOUT:
+        return report_stop(session, "stopped by simulation_timeout", EXIT_STATUS_CYCLE_LIMIT);
     case STOP_INTERRUPTED:
-        report_stop(session, "interrupted");
-        return EXIT_STATUS_INTERRUPTED;
+        return report_stop(session, "interrupted", EXIT_STATUS_INTERRUPTED);
+    case STOP_BROKEN_RULE:
+        return report_stop(session, session->run.broken_rule, EXIT_STATUS_FAULT);
+    case STOP_FAILED:
+        return EXIT_STATUS_FAILURE;
     default:
         return 0;
     }

@@ -2,29 +2,49 @@
 
 #include "program/assembly.h"
 #include "program/tpef.h"
-#include "sim/profile.h"
-#include "support/file.h"
+#include "sim/session/outputs.h"
 
 #include <string.h>
+
+static void follow_transfer(void *context, Transfer transfer)
+{
+    Run *run = context;
+    calls_follow(run->calls, transfer);
+    if (run->strict)
+        strict_follow(run->strict, transfer);
+}
 
 Session *session_create(Arena *arena, const SessionOptions *options, Diagnostics *diagnostics)
 {
     Session *session = ARENA_NEW(arena, Session, 1);
     *session = (Session){.arena = arena, .diagnostics = diagnostics, .options = *options};
-    session->options.simulator.output_stream = stdout;
+    SimulatorOptions *simulator = &session->options.simulator;
+    simulator->output_stream = stdout;
+    simulator->on_transfer = follow_transfer;
+    simulator->transfer_context = &session->run;
+    simulator->is_observed |= options->is_strict || options->paths[OUTPUT_VCD];
+    if (options->is_strict)
+        simulator->pipeline_checks = PIPELINE_CHECKS_ALL;
+    if (options->paths[OUTPUT_CALLGRIND]) {
+        simulator->reports_every_transfer = true;
+        simulator->engine = ENGINE_INTERPRET;
+    }
     return session;
 }
 
-static void drop_run(Session *session)
+bool session_drop_run(Session *session)
 {
-    simulator_destroy(session->simulator);
-    session->simulator = NULL;
-    session->outcome = (Outcome){0};
+    bool has_written = traces_close(session);
+    simulator_destroy(session->run.simulator);
+    arena_destroy(session->run.arena);
+    session->run = (Run){0};
+    return has_written;
 }
 
 bool session_load_machine(Session *session, const char *path)
 {
-    drop_run(session);
+    if (!session_drop_run(session))
+        return false;
     session->program = NULL;
     session->machine = machine_load(session->arena, arena_string(session->arena, path), session->diagnostics);
     return session->machine != NULL;
@@ -32,53 +52,34 @@ bool session_load_machine(Session *session, const char *path)
 
 bool session_load_program(Session *session, const char *path)
 {
-    drop_run(session);
+    if (!session_drop_run(session))
+        return false;
     const char *suffix = strrchr(path, '.');
     bool is_assembly = suffix && strcasecmp(suffix, ".tceasm") == 0;
-    session->program = (is_assembly ? assembly_load : tpef_load)(
-        session->arena, session->machine, arena_string(session->arena, path), session->diagnostics);
+    session->program_path = arena_string(session->arena, path);
+    session->program = (is_assembly ? assembly_load : tpef_load)(session->arena, session->machine,
+                                                                 session->program_path, session->diagnostics);
     return session->program != NULL;
 }
 
 bool session_start(Session *session)
 {
-    drop_run(session);
-    session->simulator =
-        simulator_create(session->program, &session->options.simulator, session->diagnostics);
-    return session->simulator != NULL;
-}
-
-static bool write_reports(Session *session, Arena *arena)
-{
-    static void (*const formats[])(const Program *, const Statistics *, Text *) = {
-        [REPORT_STATISTICS] = statistics_format_json,
-        [REPORT_PROFILE] = profile_format_report,
-        [REPORT_LISTING] = profile_format_listing,
-        [REPORT_BRANCHES] = profile_format_json,
-    };
-    Statistics statistics = {0};
-    bool has_written_all = true;
-    for (uint32_t kind = 0; kind < COUNT_OF(formats); kind++) {
-        const char *path = session->options.report_paths[kind];
-        if (!path)
-            continue;
-        if (!statistics.instruction_counts)
-            statistics = simulator_statistics(arena, session->simulator);
-        Text text = {.arena = arena};
-        formats[kind](session->program, &statistics, &text);
-        if (*path)
-            has_written_all &= file_write(path, text_string(&text), text.length, session->diagnostics);
-        else
-            fputs(text_string(&text), stderr);
-    }
-    return has_written_all;
+    Run *run = &session->run;
+    if (!session_drop_run(session) ||
+        !(run->simulator =
+              simulator_create(session->program, &session->options.simulator, session->diagnostics)))
+        return false;
+    run->arena = arena_create();
+    run->calls = calls_create(run->arena, session->program);
+    run->strict = session->options.is_strict ? strict_create(run->arena, session->program) : NULL;
+    run->outcome = simulator_run(run->simulator, 0);
+    return true;
 }
 
 bool session_finish(Session *session)
 {
-    Arena *arena = arena_create();
-    bool has_written = !session->simulator || write_reports(session, arena);
-    arena_destroy(arena);
-    simulator_abandon(session->simulator);
-    return has_written;
+    bool has_traced = traces_close(session);
+    bool has_reported = !session->run.simulator || reports_write(session);
+    simulator_abandon(session->run.simulator);
+    return has_traced && has_reported;
 }

@@ -3,8 +3,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 static const char help[] =
     "Usage: ttasim -a MACHINE.adf -p PROGRAM.tpef [OPTION...]\n\n"
@@ -12,11 +15,19 @@ static const char help[] =
     "  -a, --adf FILE            the machine\n"
     "  -p, --program FILE        the program: TPEF, or assembly if the name ends in .tceasm\n"
     "      --max-cycles N        stop after N cycles\n"
-    "\nReports (the FILE '-' is standard output):\n"
+    "      --strict              fault on what hardware would get wrong in silence\n"
+    "\nScripts and debugging, in Tcl ('help' lists the commands):\n"
+    "  -e, --execute-script TEXT run these commands instead of the program\n"
+    "  -d, --debugmode           read commands from standard input\n"
+    "      --no-debugmode        do not (the default)\n"
+    "\nReports and traces (the FILE '-' is standard output):\n"
     "      --stats-json FILE     cycles, and the use of each bus, socket, unit, operation and port\n"
     "      --profile[=FILE]      cycles by function, block and source line (default: standard error)\n"
     "      --listing FILE        each instruction with the times that it ran\n"
     "      --profile-out FILE    branch counts for 'ttacc --profile-use'\n"
+    "      --callgrind FILE      cycles and calls, for KCachegrind\n"
+    "      --bus-trace FILE      a line for each cycle, with the value on each bus\n"
+    "      --vcd FILE            buses, ports and registers, for GTKWave\n"
     "\nEngines, which all give the same results:\n"
     "      --engine NAME         interpret, translate, or auto (the default): translate in the background\n"
     "  -q, --quick               the same as --engine auto\n"
@@ -31,22 +42,31 @@ static const char help[] =
 
 enum {
     OPTION_MAX_CYCLES = 256,
+    OPTION_STRICT,
+    OPTION_NO_DEBUG_MODE,
     OPTION_ENGINE,
     OPTION_THRESHOLD,
     OPTION_SKIP,
     OPTION_LOG,
     OPTION_VERSION,
-    OPTION_REPORT, /* plus a ReportKind */
+    OPTION_OUTPUT, /* plus an OutputKind */
 };
 
 static const struct option long_options[] = {
     {"adf", required_argument, NULL, 'a'},
     {"program", required_argument, NULL, 'p'},
     {"max-cycles", required_argument, NULL, OPTION_MAX_CYCLES},
-    {"stats-json", required_argument, NULL, OPTION_REPORT + REPORT_STATISTICS},
-    {"profile", optional_argument, NULL, OPTION_REPORT + REPORT_PROFILE},
-    {"listing", required_argument, NULL, OPTION_REPORT + REPORT_LISTING},
-    {"profile-out", required_argument, NULL, OPTION_REPORT + REPORT_BRANCHES},
+    {"stats-json", required_argument, NULL, OPTION_OUTPUT + OUTPUT_STATISTICS},
+    {"profile", optional_argument, NULL, OPTION_OUTPUT + OUTPUT_PROFILE},
+    {"listing", required_argument, NULL, OPTION_OUTPUT + OUTPUT_LISTING},
+    {"profile-out", required_argument, NULL, OPTION_OUTPUT + OUTPUT_BRANCHES},
+    {"callgrind", required_argument, NULL, OPTION_OUTPUT + OUTPUT_CALLGRIND},
+    {"bus-trace", required_argument, NULL, OPTION_OUTPUT + OUTPUT_BUS_TRACE},
+    {"vcd", required_argument, NULL, OPTION_OUTPUT + OUTPUT_VCD},
+    {"strict", no_argument, NULL, OPTION_STRICT},
+    {"execute-script", required_argument, NULL, 'e'},
+    {"debugmode", no_argument, NULL, 'd'},
+    {"no-debugmode", no_argument, NULL, OPTION_NO_DEBUG_MODE},
     {"engine", required_argument, NULL, OPTION_ENGINE},
     {"quick", no_argument, NULL, 'q'},
     {"translate-threshold", required_argument, NULL, OPTION_THRESHOLD},
@@ -109,6 +129,17 @@ static bool take_option(int option, const char *value, Options *options, Diagnos
     case 'p':
         options->program = value;
         return true;
+    case 'e':
+        options->script.script =
+            options->script.script ? arena_format(diagnostics->arena, "%s\n%s", options->script.script, value)
+                                   : value;
+        return true;
+    case 'd':
+    case OPTION_NO_DEBUG_MODE:
+        options->script.reads_commands = options->script.always_steps = option == 'd';
+        return true;
+    case OPTION_STRICT:
+        return session->is_strict = true;
     case OPTION_MAX_CYCLES:
         return parse_number("max-cycles", value, &session->max_cycles, diagnostics);
     case 'q':
@@ -127,15 +158,27 @@ static bool take_option(int option, const char *value, Options *options, Diagnos
         fputs(option == 'h' ? help : "ttasim " TTA_VERSION "\n", stdout);
         return options->has_answered = true;
     default:
-        session->report_paths[option - OPTION_REPORT] = value ? value : "";
+        if (value && !*value)
+            return diagnostics_error(diagnostics, NOWHERE, "the name of an output file is empty");
+        session->paths[option - OPTION_OUTPUT] = value ? value : "";
         return true;
     }
+}
+
+/* An empty or idle pipe is not a script. */
+static bool has_piped_input(void)
+{
+    enum { PIPE_WAIT_MILLISECONDS = 2000 };
+    int waiting_bytes = 0;
+    return !isatty(STDIN_FILENO) &&
+           poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, PIPE_WAIT_MILLISECONDS) == 1 &&
+           ioctl(STDIN_FILENO, FIONREAD, &waiting_bytes) == 0 && waiting_bytes > 0;
 }
 
 bool options_parse(int count, char **arguments, Options *options, Diagnostics *diagnostics)
 {
     *options = (Options){.session = {.max_cycles = UINT64_MAX, .simulator = {.engine = ENGINE_AUTO}}};
-    for (int option; (option = getopt_long(count, arguments, ":a:p:qh", long_options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(count, arguments, ":a:p:e:dqh", long_options, NULL)) != -1;) {
         if (option == '?' || option == ':')
             return diagnostics_error(diagnostics, NOWHERE,
                                      option == ':' ? "option '%s' needs a value; see 'ttasim --help'"
@@ -150,7 +193,10 @@ bool options_parse(int count, char **arguments, Options *options, Diagnostics *d
         return diagnostics_error(diagnostics, NOWHERE,
                                  "unexpected argument '%s': give the machine with -a and the program with -p",
                                  arguments[optind]);
-    if (!options->adf || !options->program)
+    if (!options->program && !options->script.script && has_piped_input())
+        options->script.reads_commands = true;
+    bool has_commands = options->script.script || options->script.reads_commands;
+    if (options->program ? !options->adf : !has_commands)
         return diagnostics_error(diagnostics, NOWHERE,
                                  "give the machine with -a and the program with -p; see 'ttasim --help'");
     return true;

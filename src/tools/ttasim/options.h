@@ -1,11 +1,12 @@
 /* The command line of ttasim. */
 #ifndef TOOLS_TTASIM_OPTIONS_H
 #define TOOLS_TTASIM_OPTIONS_H
-#include "sim/session/session.h"
+#include "sim/debugger/script.h"
 
 typedef struct {
     const char *adf, *program;
     SessionOptions session;
+    ScriptOptions script;
     bool has_answered; /* --help or --version was printed, and nothing is left to do */
 } Options;
 

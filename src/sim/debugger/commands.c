@@ -1,0 +1,115 @@
+/* Joins the table of commands to Tcl. */
+#include "sim/debugger/debugger.h"
+
+#include <string.h>
+
+enum { ANY = UINT16_MAX };
+
+typedef struct {
+    CommandFunction *function;
+    const char *name;
+    uint32_t fewest, most;
+    Needs needs;
+    bool changes_run;
+    const char *arguments, *summary;
+} Command;
+
+static const Command commands[] = {
+#define COMMAND(function, name, fewest, most, needs, ...)                                                    \
+    {command_##function, name, fewest, most, NEEDS_##needs, __VA_ARGS__},
+#include "sim/debugger/commands.def"
+#undef COMMAND
+};
+
+typedef struct {
+    Debugger *debugger;
+    const Command *command;
+} BoundCommand;
+
+static bool is_ready(Call *call, const Command *command)
+{
+    Session *session = call->session;
+    if (call->count < command->fewest || call->count > command->most)
+        return CALL_ERROR(call, "usage: %s %s", command->name, command->arguments);
+    if (command->changes_run && call->debugger->is_running)
+        return CALL_ERROR(call, "a condition or watch cannot use '%s'", command->name);
+    if (command->needs >= NEEDS_MACHINE && !session->machine)
+        return CALL_ERROR(call, "'%s' needs a machine: load one with -a or 'mach FILE'", command->name);
+    if (command->needs >= NEEDS_PROGRAM && !session->program)
+        return CALL_ERROR(call, "'%s' needs a program: load one with -p or 'prog FILE'", command->name);
+    return command->needs < NEEDS_RUN || session->run.simulator || session_start(session);
+}
+
+/* Errors become Tcl's, so that a script can catch them. Warnings are printed at once. */
+static void hand_over_errors(Call *call)
+{
+    Diagnostics *diagnostics = call->session->diagnostics;
+    Text errors = {.arena = call->arena};
+    ARRAY_EACH (diagnostic, diagnostics->list)
+        text_format(&errors, "%s%s", errors.length ? "\n" : "",
+                    diagnostic_format(call->arena, diagnostic, "ttasim"));
+    diagnostics->list.count = 0;
+    if (errors.length) {
+        Tcl_SetObjResult(call->debugger->tcl, Tcl_NewStringObj(errors.bytes, -1));
+        Tcl_SetErrorCode(call->debugger->tcl, "TTASIM", NULL);
+    }
+}
+
+static int dispatch(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const *words)
+{
+    const BoundCommand *bound = context;
+    Session *session = bound->debugger->session;
+    Arena *arena = arena_create();
+    Call call = {
+        bound->debugger, session,         session->machine, arena, ARENA_NEW(arena, const char *, count),
+        count - 1,       {.arena = arena}};
+    for (uint32_t i = 0; i < call.count; i++)
+        call.words[i] = Tcl_GetString(words[i + 1]);
+    bool is_fine = is_ready(&call, bound->command) && bound->command->function(&call);
+    fflush(stdout);
+    if (is_fine) {
+        diagnostics_flush(session->diagnostics, "ttasim", stderr);
+        Tcl_SetObjResult(tcl, Tcl_NewStringObj(text_string(&call.result), -1));
+    } else {
+        hand_over_errors(&call);
+    }
+    arena_destroy(arena);
+    return is_fine ? TCL_OK : TCL_ERROR;
+}
+
+void commands_register(Debugger *debugger)
+{
+    static const char prefix[] = "info ";
+    Tcl_Interp *tcl = debugger->tcl;
+    Arena *arena = debugger->session->arena;
+    Tcl_Command info = Tcl_FindCommand(tcl, "::info", NULL, 0);
+    Tcl_Obj *subcommands;
+    Tcl_GetEnsembleMappingDict(tcl, info, &subcommands);
+    subcommands = Tcl_DuplicateObj(subcommands);
+    for (const Command *command = commands; command < commands + COUNT_OF(commands); command++) {
+        const char *name = command->name;
+        if (strncmp(name, prefix, strlen(prefix)) == 0) {
+            Tcl_Obj *subcommand = Tcl_NewStringObj(name + strlen(prefix), -1);
+            name = arena_format(arena, "::ttasim::%s", name + strlen(prefix));
+            Tcl_DictObjPut(tcl, subcommands, subcommand, Tcl_NewStringObj(name, -1));
+        }
+        BoundCommand *bound = ARENA_NEW(arena, BoundCommand, 1);
+        *bound = (BoundCommand){debugger, command};
+        Tcl_CreateObjCommand(tcl, name, dispatch, bound, NULL);
+    }
+    Tcl_SetEnsembleMappingDict(tcl, info, subcommands);
+}
+
+bool command_help(Call *call)
+{
+    const char *wanted = call->count ? call->words[0] : "";
+    uint32_t count = 0;
+    for (const Command *command = commands; command < commands + COUNT_OF(commands); command++) {
+        if (strncmp(command->name, wanted, strlen(wanted)) != 0)
+            continue;
+        printf("%-31s  %s\n", arena_format(call->arena, "%s %s", command->name, command->arguments),
+               command->summary);
+        count++;
+    }
+    return count || CALL_ERROR(call, "no command begins with '%s'; 'help' lists them all", wanted);
+}
