@@ -1,10 +1,7 @@
 #include "sim/session/session.h"
 
-#include "program/assembly.h"
-#include "program/tpef.h"
+#include "program/load.h"
 #include "sim/session/outputs.h"
-
-#include <string.h>
 
 static void follow_transfer(void *context, Transfer transfer)
 {
@@ -54,11 +51,9 @@ bool session_load_program(Session *session, const char *path)
 {
     if (!session_drop_run(session))
         return false;
-    const char *suffix = strrchr(path, '.');
-    bool is_assembly = suffix && strcasecmp(suffix, ".tceasm") == 0;
     session->program_path = arena_string(session->arena, path);
-    session->program = (is_assembly ? assembly_load : tpef_load)(session->arena, session->machine,
-                                                                 session->program_path, session->diagnostics);
+    session->program =
+        program_load(session->arena, session->machine, session->program_path, session->diagnostics);
     return session->program != NULL;
 }
 

@@ -13,7 +13,7 @@ static const char help[] =
     "Usage: ttasim -a MACHINE.adf -p PROGRAM.tpef [OPTION...]\n\n"
     "Runs a program on a transport triggered machine, cycle for cycle. Standard output is the program's.\n\n"
     "  -a, --adf FILE            the machine\n"
-    "  -p, --program FILE        the program: TPEF, or assembly if the name ends in .tceasm\n"
+    "  -p, --program FILE        the program: TPEF, or assembly if the name ends in .tceasm or .s\n"
     "      --max-cycles N        stop after N cycles\n"
     "      --strict              fault on what hardware would get wrong in silence\n"
     "\nScripts and debugging, in Tcl ('help' lists the commands):\n"
