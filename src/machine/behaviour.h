@@ -9,6 +9,7 @@
 typedef struct {
     void *context;
     const char *(*execute)(void *context, OperationId operation, const uint64_t *inputs, uint64_t *outputs);
+    const Unit *unit;
 } BehaviourHost;
 
 /* The plug-ins and operation state of one unit in one run. */

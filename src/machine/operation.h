@@ -59,7 +59,7 @@ typedef struct {
 
     /* The rest is for operations of OSAL modules. */
     Place place;     /* of the definition */
-    const Dag *dags; /* equivalent to each other; the first never leads back to this operation */
+    const Dag *dags; /* equivalent to each other; none leads back to this operation */
     uint32_t dag_count;
     const char *plugin_path;   /* the module's behaviour source or library, which beats the DAGs; or NULL */
     IdArray shares_state_with; /* OperationId: `affects` and `affected-by`, in both directions */

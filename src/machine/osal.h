@@ -3,7 +3,24 @@
 #define MACHINE_OSAL_H
 #include "machine/machine.h"
 
-/* Gives a machine that has no operations yet the base ones, and those of every module on the search path.
- * A module that cannot be read is left out, with a warning. */
+enum {
+    OSAL_OPERATION_LIMIT = 16384, /* of all modules together */
+    OSAL_STEP_LIMIT = 4096,       /* of one DAG, with the DAGs that it uses written out */
+    OSAL_NESTING_LIMIT = 32,      /* DAGs that use each other */
+};
+
+typedef struct {
+    const char *path;
+    const char *bytes; /* of the .opp file */
+    size_t length;
+    const char *plugin_path; /* or NULL */
+} OsalModule;
+
+/* Gives a machine that has no operations yet the base ones, and those of the modules, of which an earlier one
+ * has priority. A module or DAG that cannot be read is left out, with a warning. */
+void osal_add_operations(Arena *arena, Machine *machine, const OsalModule *modules, uint32_t count,
+                         Diagnostics *diagnostics);
+/* The same for every module on OpenASIP's search path, and then those beside the ADF, if `machine->path` is
+ * set. */
 void osal_load_operations(Arena *arena, Machine *machine, Diagnostics *diagnostics);
 #endif

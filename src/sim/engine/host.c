@@ -20,7 +20,8 @@ static bool prepare_site(Simulator *simulator, const Site *site, Diagnostics *di
                                  "'%s' is a custom branch or call, which cannot be simulated; use a base one",
                                  site->operation->name);
     if (!unit->behaviour)
-        unit->behaviour = behaviour_create(simulator->machine, (BehaviourHost){unit, execute_base});
+        unit->behaviour =
+            behaviour_create(simulator->machine, (BehaviourHost){unit, execute_base, unit->unit});
     return behaviour_prepare(unit->behaviour, site->id, diagnostics);
 }
 

@@ -1,0 +1,12 @@
+/* Plug-ins as shared libraries. A source is built with clang on first use, and kept in the user's cache under
+ * a hash of its preprocessed text, so a change to any header that it includes builds it again. */
+#ifndef MACHINE_OSAL_PLUGIN_H
+#define MACHINE_OSAL_PLUGIN_H
+#include "support/diagnostics.h"
+
+/* Returns a handle for dlsym and dlclose, or NULL after an error. */
+void *plugin_open(const char *path, Diagnostics *diagnostics);
+
+/* The text of include/ttaplugin.h and include/OSAL.hh, which the build puts into the library. */
+extern const char plugin_c_header[], plugin_cxx_header[];
+#endif

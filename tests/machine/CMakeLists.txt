@@ -1,0 +1,1 @@
+tta_script_test(osal test_osal.py)
