@@ -5,9 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c session/*.c trace/*.c transla
 add_library(tta_sim STATIC ${sources})
 target_link_libraries(tta_sim PUBLIC tta_program PkgConfig::JANSSON Threads::Threads ${CMAKE_DL_LIBS} m)
 set_source_files_properties(module.c PROPERTIES COMPILE_DEFINITIONS TTA_MODULE_DIR="${module_folder}")
-# Each handler of the interpreter must end in a jump of its own, for the host to predict it.
-set_source_files_properties(engine/interpreter.c PROPERTIES COMPILE_OPTIONS
-    "-fno-math-errno;-ffp-contract=off;$<$<C_COMPILER_ID:GNU>:-fno-crossjumping>")
+set_source_files_properties(engine/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-ffp-contract=off")
 
 # sim_module(NAME FOLDER library...) makes lib/tta/NAME.so, which module.c loads on demand.
 function(sim_module name folder)

@@ -36,6 +36,12 @@ class Conformance(TestCase):
     def test_stored_programs(self):
         self.check_all(self.stored)
 
+    def test_translated_programs(self):
+        self.check_all(self.stored, "--engine=translate", "--translate-threshold=1")
+
+    def test_stepped_programs(self):
+        self.check_all(self.stored, "--vcd", self.folder / "a.vcd")
+
     def test_assembled_programs(self):
         self.check_all(self.assembled)
 

@@ -27,7 +27,7 @@ typedef struct {
 void decoder_launch(Decoder *decoder, Flight flight);
 void decoder_fault_if(Decoder *decoder, Slot condition, FaultKind kind, Slot detail);
 /* An operation that is triggered if the condition holds. */
-void decode_operation(Decoder *decoder, SiteId site, Slot condition);
+void decode_operation(Decoder *decoder, SiteId id, Slot condition);
 /* A jump, call, branch, `apc` or `hwloop`. Returns the result, if there is one. */
 Slot decode_control(Decoder *decoder, const Site *site, const Slot *inputs, Slot condition);
 /* Computes a base operation with steps of its own. Returns false, having done nothing, if it needs the host.

@@ -17,7 +17,7 @@ void host_commit(Simulator *simulator, SiteId site);
 /* Why `host_execute` returned false. */
 const char *host_fault(const Simulator *simulator);
 /* NULL for a legal access; else why it is not. */
-const char *host_check_access(Simulator *simulator, SpaceId space, uint64_t address, uint32_t size_maus,
+const char *host_check_access(Simulator *simulator, SpaceId id, uint64_t address, uint32_t size_maus,
                               uint32_t alignment_maus);
 
 /* The bits of the address that a base load or store looks at. */

@@ -1,4 +1,8 @@
-/* Runs steps as threaded code. */
+/* Runs steps as threaded code. Each handler must end in a jump of its own, for the host to predict it. */
+#ifndef __clang__
+#pragma GCC optimize("no-crossjumping")
+#endif
+
 #include "machine/evaluate.h"
 #include "sim/engine/host.h"
 

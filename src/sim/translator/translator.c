@@ -13,7 +13,7 @@
 
 enum {
     DEFAULT_THRESHOLD = 2000,
-    POLL_CYCLES = 1 << 18,
+
     /* A shorter run would be over before LLVM has loaded. */
     START_CYCLES = 1 << 22,
     START_CYCLES_ON_ONE_CORE = 1 << 27,
@@ -21,7 +21,7 @@ enum {
 
 struct Translator {
     Simulator *simulator;
-    uint64_t threshold, poll_cycle;
+    uint64_t threshold, poll_cycle, poll_interval_cycles;
     uint32_t region_count;
     bool has_failed;
 
@@ -46,6 +46,8 @@ bool translator_open(Simulator *simulator, Diagnostics *diagnostics)
     translator->simulator = simulator;
     translator->threshold =
         options->translation_threshold ? options->translation_threshold : DEFAULT_THRESHOLD;
+    translator->poll_interval_cycles =
+        MIN(translator->threshold, DEFAULT_THRESHOLD) * BLOCK_LIMIT_INSTRUCTIONS;
     if (!options->translation_threshold)
         translator->poll_cycle = parallel_core_count() > 1 ? START_CYCLES : START_CYCLES_ON_ONE_CORE;
     if (options->engine == ENGINE_TRANSLATE && !(translator->lifter = load_lifter()))
@@ -181,9 +183,9 @@ Block *translator_run(Translator *translator, Block *block)
         uint64_t cycle = simulator->outcome.cycles;
         if (cycle >= translator->poll_cycle) {
             poll_thread(translator);
-            translator->poll_cycle = cycle + POLL_CYCLES;
+            translator->poll_cycle = cycle + translator->poll_interval_cycles;
         }
-        simulator->frame.budget = MIN(simulator->frame.budget, POLL_CYCLES);
+        simulator->frame.budget = MIN(simulator->frame.budget, (int64_t)translator->poll_interval_cycles);
         simulator->deadline = cycle + simulator->frame.budget;
     }
     return run_blocks(translator, block);
