@@ -23,4 +23,10 @@ struct Dag {
     const DagValue *outputs; /* one for each output of the operation that it describes */
     Place place;
 };
+
+/* An operand that is on no port is as wide as a port that suits it. */
+static inline uint32_t dag_operand_bits(const Operation *operation, uint32_t operand)
+{
+    return operation->operands[operand].width_bits > 32 || operation->operands[0].width_bits > 32 ? 64 : 32;
+}
 #endif

@@ -27,6 +27,12 @@ static inline const Operation *move_started_operation(const Machine *machine, co
                ? &machine->operations.items[move->destination.operation]
                : NULL;
 }
+/* Whether it triggers an operation that has one of the flags. */
+static inline bool move_starts(const Machine *machine, const Move *move, uint32_t flags)
+{
+    const Operation *operation = move_started_operation(machine, move);
+    return operation && operation->flags & flags;
+}
 /* The first symbol of that kind and name, or NULL. */
 const Symbol *code_find_symbol(const Program *program, SymbolKind kind, const char *name);
 #endif

@@ -37,9 +37,8 @@ static bool jumps_to(const Machine *machine, const Instruction *instruction, uin
 {
     const Operation *branch = NULL;
     ARRAY_EACH (move, instruction->moves)
-        if (move->destination.kind == TERMINAL_PORT && move->destination.operation != NO_ID &&
-            machine->operations.items[move->destination.operation].flags & OPERATION_IS_BRANCH)
-            branch = &machine->operations.items[move->destination.operation];
+        if (move_starts(machine, move, OPERATION_IS_BRANCH))
+            branch = move_started_operation(machine, move);
     ARRAY_EACH (move, instruction->moves)
         if (branch && move->source.kind == TERMINAL_IMMEDIATE && move->destination.kind == TERMINAL_PORT &&
             machine->ports.items[move->destination.port].unit == machine->control_unit &&
@@ -175,10 +174,8 @@ static void add_site(json_t *sites, const char *name, uint64_t executed, uint64_
 static uint64_t site_count(const Program *program, const Statistics *statistics, uint32_t address,
                            uint32_t position)
 {
-    Terminal to = program->instructions.items[address].moves.items[position].destination;
-    const Operation *operation = to.kind == TERMINAL_PORT && to.operation != NO_ID
-                                     ? &program->machine->operations.items[to.operation]
-                                     : NULL;
+    const Operation *operation =
+        move_started_operation(program->machine, &program->instructions.items[address].moves.items[position]);
     return operation && operation->flags & OPERATION_IS_BRANCH && operation->input_count > 1
                ? statistics->taken_counts[address]
                : statistics->move_counts[address][position];

@@ -8,8 +8,7 @@ enum { ANNOTATION_RETURN = 0x011060 };
 
 static bool is_return(const Machine *machine, const Move *move)
 {
-    if (move->destination.kind != TERMINAL_PORT || move->destination.operation == NO_ID ||
-        !(machine->operations.items[move->destination.operation].flags & OPERATION_IS_BRANCH))
+    if (!move_starts(machine, move, OPERATION_IS_BRANCH))
         return false;
     ARRAY_EACH (annotation, move->annotations)
         if (annotation->id == ANNOTATION_RETURN)

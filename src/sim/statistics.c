@@ -1,6 +1,7 @@
 #include "sim/statistics.h"
 
 #include "program/binding.h"
+#include "sim/code_map.h"
 #include "sim/engine/engine.h"
 
 #include <assert.h>
@@ -117,11 +118,9 @@ static void add_write(Statistics *statistics, const Machine *machine, const Move
 
 static bool always_transfers(const Machine *machine, const Move *move)
 {
-    if (move->destination.kind != TERMINAL_PORT || move->destination.operation == NO_ID)
-        return false;
-    const Operation *operation = &machine->operations.items[move->destination.operation];
-    return operation->flags & OPERATION_IS_CALL ||
-           (operation->flags & OPERATION_IS_BRANCH && operation->input_count == 1);
+    return move_starts(machine, move, OPERATION_IS_CALL) ||
+           (move_starts(machine, move, OPERATION_IS_BRANCH) &&
+            move_started_operation(machine, move)->input_count == 1);
 }
 
 static void add_instruction(Statistics *statistics, const Simulator *simulator, uint32_t address)

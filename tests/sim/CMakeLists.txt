@@ -1,4 +1,4 @@
-foreach(topic conformance debugger faults programs reports)
+foreach(topic conformance custom debugger faults programs reports)
     tta_script_test(sim_${topic} test_${topic}.py)
 endforeach()
 tta_unit_test(sim_engines SOURCES test_engines.c random_machine.c random_program.c reference.c USES tta_sim)

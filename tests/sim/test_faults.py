@@ -46,6 +46,7 @@ class Faults(SimulatorCase):
     def test_stack_overflow(self):
         self.check_fault("#:tta stack R.0 100\n" + code("100 -> R.0; ?B.0 0 -> R.0; 96 -> R.0;"),
                          "cycle 2, .* stack overflow: the stack pointer 0x60 runs into the data")
+        self.check_fault("#:tta stack R.0 100\n" + code("1024 -> R.0; ..., -8 -> R.0;"), "cycle 1, .* stack overflow")
 
     def test_cycle_limit(self):
         for engine in ENGINES:

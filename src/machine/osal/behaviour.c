@@ -97,12 +97,6 @@ static void print(TtaUnit *unit, const char *bytes, size_t length)
         ask_host(unit, OPERATION_STDOUT, (unsigned char)bytes[i], 0);
 }
 
-/* An operand that is on no port is as wide as a port that suits it. */
-static uint32_t natural_bits(const Operation *operation, uint32_t operand)
-{
-    return operation->operands[operand].width_bits > 32 || operation->operands[0].width_bits > 32 ? 64 : 32;
-}
-
 static uint32_t execute_by_name(TtaUnit *unit, const char *name, uint64_t *operands, uint32_t operand_count)
 {
     UnitBehaviour *behaviour = (UnitBehaviour *)unit;
@@ -118,7 +112,7 @@ static uint32_t execute_by_name(TtaUnit *unit, const char *name, uint64_t *opera
     }
     uint32_t widths[OPERATION_OPERAND_LIMIT];
     for (uint32_t operand = 0; operand < operand_count; operand++) {
-        widths[operand] = natural_bits(operation, operand);
+        widths[operand] = dag_operand_bits(operation, operand);
         operands[operand] &= bits_mask(widths[operand]);
     }
     run_operation(behaviour, id, operands, widths, operands + operation->input_count);
@@ -285,7 +279,7 @@ static void run_dag(UnitBehaviour *behaviour, const Operation *operation, const 
         uint64_t arguments[OPERATION_OPERAND_LIMIT];
         uint32_t widths[OPERATION_OPERAND_LIMIT];
         for (uint32_t operand = 0; operand < used->input_count + used->output_count; operand++)
-            widths[operand] = natural_bits(used, operand);
+            widths[operand] = dag_operand_bits(used, operand);
         for (uint32_t operand = 0; operand < used->input_count; operand++) {
             DagValue value = step->inputs[operand];
             if (value.kind == DAG_INPUT)

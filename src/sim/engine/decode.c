@@ -124,9 +124,14 @@ static void check_stack(Decoder *decoder, Terminal destination, Slot value, Slot
         return;
     Builder *builder = decoder->builder;
     value = builder_cut(builder, value, decoder->machine->files.items[stack->file].width_bits);
-    Slot is_below = builder_compute(builder, STEP_GTU, builder_constant(builder, stack->lowest_address),
-                                    value, SLOT_ZERO);
-    decoder_fault_if(decoder, builder_both(builder, condition, is_below), FAULT_STACK, value);
+    /* A large frame takes the pointer past 0, and so beyond the other end of the space. */
+    SpaceId space = machine_data_space(decoder->machine, 0);
+    uint64_t top = space == NO_ID ? UINT64_MAX : decoder->machine->spaces.items[space].max_address + 1;
+    Slot room = builder_compute(builder, STEP_SUB64, value, builder_constant(builder, stack->lowest_address),
+                                SLOT_ZERO);
+    Slot is_outside = builder_compute(builder, STEP_GTU, room,
+                                      builder_constant(builder, top - stack->lowest_address), SLOT_ZERO);
+    decoder_fault_if(decoder, builder_both(builder, condition, is_outside), FAULT_STACK, value);
 }
 
 static void deliver(Decoder *decoder, Terminal destination, Slot value, Slot condition)

@@ -111,7 +111,7 @@ void decode_operation(Decoder *decoder, SiteId id, Slot condition)
         outputs[0] = decode_control(decoder, site, inputs, condition);
     else if (is_plain_access(decoder, site))
         outputs[0] = decode_access(decoder, site, inputs, condition);
-    else if (!decode_arithmetic(builder, site->id, site->port_bits, inputs, outputs))
+    else if (!decode_computation(decoder, site->id, site->port_bits, inputs, outputs))
         call_host(decoder, site, inputs, outputs, condition);
 
     for (uint32_t i = 0; i < site->operation->output_count; i++) {

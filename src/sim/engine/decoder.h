@@ -1,4 +1,4 @@
-/* What the two halves of the decoder share: decode.c follows moves and time, decode_operation.c operations.
+/* What the parts of the decoder share: decode.c follows moves and time, the others operations.
  */
 #ifndef SIM_ENGINE_DECODER_H
 #define SIM_ENGINE_DECODER_H
@@ -34,4 +34,7 @@ Slot decode_control(Decoder *decoder, const Site *site, const Slot *inputs, Slot
  */
 bool decode_arithmetic(Builder *builder, OperationId id, const uint32_t *port_bits, const Slot *inputs,
                        Slot *outputs);
+/* The same for any operation. One that fails may leave steps that nothing uses. */
+bool decode_computation(Decoder *decoder, OperationId id, const uint32_t *port_bits, const Slot *inputs,
+                        Slot *outputs);
 #endif

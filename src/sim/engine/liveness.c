@@ -2,6 +2,7 @@
  * start. */
 #include "sim/engine/liveness.h"
 
+#include "sim/code_map.h"
 #include "support/bits.h"
 
 enum { LOOK_AHEAD_INSTRUCTIONS = 40 };
@@ -95,9 +96,7 @@ static bool is_read_after(Search *search, uint32_t address)
     if (address < machine->delay_slots)
         return is_read_from(search, address + 1);
     ARRAY_EACH (move, search->program->instructions.items[address - machine->delay_slots].moves)
-        if (move->destination.kind == TERMINAL_PORT && move->destination.operation != NO_ID &&
-            machine->operations.items[move->destination.operation].flags &
-                (OPERATION_IS_BRANCH | OPERATION_IS_CALL) &&
+        if (move_starts(machine, move, OPERATION_IS_BRANCH | OPERATION_IS_CALL) &&
             is_read_from(search, plain_target(machine, move)))
             return true;
     return is_read_from(search, address + 1);

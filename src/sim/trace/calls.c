@@ -24,8 +24,7 @@ Calls *calls_create(Arena *arena, const Program *program)
 static const Move *find_trigger(const Program *program, uint32_t address, uint32_t flag)
 {
     ARRAY_EACH (move, program->instructions.items[address].moves)
-        if (move_started_operation(program->machine, move) &&
-            move_started_operation(program->machine, move)->flags & flag)
+        if (move_starts(program->machine, move, flag))
             return move;
     return NULL;
 }
