@@ -1,11 +1,14 @@
 #include "guest/guest.h"
 
+#include "guest/maxwell/maxwell.h"
+
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
 #include <string.h>
 #include <strings.h>
 
 static const Guest *const guests[] = {
+    &maxwell_guest,
     NULL,
 };
 

@@ -31,6 +31,7 @@ typedef enum {
     GPU_DIMENSIONS,   /* 1 to 3 */
     GPU_GROUP_ITEMS,  /* the product of the sizes */
     GPU_SHARED_BYTES, /* declared and added at the launch */
+    GPU_ADDED_BYTES,  /* of shared memory, as the launch asked */
     GPU_ORIGIN_X,     /* of the rectangle */
     GPU_ORIGIN_Y,
     GPU_FIRST_X, /* the row's first pixel, within the rectangle */

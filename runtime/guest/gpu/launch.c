@@ -92,6 +92,7 @@ int tta_launch_shared(const tta_kernel *kernel, tta_dim3 groups, tta_dim3 group_
         return TTA_LAUNCH_NO_MEMORY;
     if (!groups.x || !groups.y || !groups.z)
         return TTA_LAUNCH_OK;
+    launch.values[GPU_ADDED_BYTES] = shared_bytes;
     /* Added memory starts at the next multiple of 16 at the latest. */
     launch.values[GPU_SHARED_BYTES] =
         round_up(kernel->head.shared_bytes + (shared_bytes ? shared_bytes + 15 : 0));

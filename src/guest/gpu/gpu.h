@@ -36,6 +36,9 @@ typedef struct {
 typedef struct Gpu Gpu;
 
 Gpu *gpu_begin(Arena *arena, const Ir *ir, const GpuKernel *kernel);
+/* Optional, once the code is whole: returns the work-item's function in SSA form, for the guest to rewrite
+ * its arithmetic. */
+IrValue gpu_simplify(Gpu *gpu);
 void gpu_finish(Gpu *gpu);
 /* The symbol of a shader that names none: the file's name up to its first dot, made an identifier. */
 const char *gpu_name_from_path(Arena *arena, const char *path);

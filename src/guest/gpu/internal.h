@@ -20,6 +20,7 @@ struct Gpu {
     GpuKernel kernel;
     IrValue function, private_memory;
     uint32_t input_count;
+    bool is_simplified;
     ValueArray shared_loads, shared_stores; /* an atomic counts as a store */
 };
 

@@ -165,10 +165,18 @@ static void drop_marker(const Ir *ir, const char *name)
         LLVMDeleteFunction(marker);
 }
 
+IrValue gpu_simplify(Gpu *gpu)
+{
+    if (!gpu->is_simplified)
+        gpu_order_waits(gpu);
+    gpu->is_simplified = true;
+    body_run_passes(gpu->function, simplification);
+    return gpu->function;
+}
+
 void gpu_finish(Gpu *gpu)
 {
-    gpu_order_waits(gpu);
-    body_run_passes(gpu->function, simplification);
+    gpu_simplify(gpu);
     gpu_raise_alignments(gpu);
     gpu_expand_flushes(gpu);
     Parts parts = gpu_split(gpu);
