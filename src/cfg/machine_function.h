@@ -20,6 +20,11 @@ typedef enum {
     OPERAND_FRAME,     /* the address of this function's frame object `id`, plus `offset` */
     OPERAND_FUNCTION,  /* the address of the module's function `id` */
     OPERAND_BLOCK,     /* the address of block `offset` of the module's function `id` */
+    /* The rest arise only in the scheduler. */
+    OPERAND_NODE,      /* the address of node `id` of this function */
+    OPERAND_REGISTER,  /* the target's register `id` */
+    OPERAND_SLOT,      /* this function's spill slot `id` */
+    OPERAND_TRANSIENT, /* number `id`, handed from step to step with no register */
 } OperandClass;
 
 typedef struct {

@@ -1,0 +1,1 @@
+tta_layer(scheduler USES tta_cfg tta_program)

@@ -1,0 +1,252 @@
+/* Which operations compiled code can use, on which units, and what they occupy there. */
+#include "machine/evaluate.h"
+#include "scheduler/target/target.h"
+
+/* Some results depend on the width of a port, so try the operation on values that would show it. */
+static bool ports_change_result(const Target *target, const UnitOperation *implemented)
+{
+    static const uint64_t samples[] = {0xc0490fdbc0490fdb, 0x3f8000033f800003, 5, 0xfffffffffffffff9};
+    const Operation *operation = target_operation(target, implemented->operation);
+    uint32_t widths[OPERATION_OPERAND_LIMIT];
+    bool is_usual = true;
+    for (uint32_t input = 0; input < operation->input_count; input++) {
+        widths[input] = target->machine->ports.items[implemented->operands.items[input].port].width_bits;
+        is_usual &= widths[input] <= MAX(operation->operands[input].width_bits, 32);
+    }
+    if (is_usual || !operation_is_evaluable(implemented->operation))
+        return false;
+    for (uint32_t turn = 0; turn < COUNT_OF(samples); turn++) {
+        uint64_t inputs[OPERATION_OPERAND_LIMIT], usual[OPERATION_OPERAND_LIMIT],
+            real[OPERATION_OPERAND_LIMIT];
+        for (uint32_t input = 0; input < operation->input_count; input++)
+            inputs[input] = samples[(turn + input) % COUNT_OF(samples)] &
+                            bits_mask(MIN(operation->operands[input].width_bits, widths[input]));
+        if (!operation_evaluate(implemented->operation, inputs, NULL, usual) &&
+            !operation_evaluate(implemented->operation, inputs, widths, real) &&
+            (usual[0] ^ real[0]) & bits_mask(operation->operands[operation->input_count].width_bits))
+            return true;
+    }
+    return false;
+}
+
+const char *target_find_obstacle(Arena *arena, const Target *target, const UnitOperation *implemented)
+{
+    const Machine *machine = target->machine;
+    const Operation *operation = target_operation(target, implemented->operation);
+    if (operation->flags & OPERATION_IS_UNDEFINED)
+        return "no operation module defines it";
+    if (!target->word_registers.count)
+        return "no register file holds words";
+    if (implemented->operands.count != operation->input_count + operation->output_count)
+        return "not all its operands are bound to ports";
+    StationId file = target_location(target, target->word_registers.items[0])->station;
+    const char *file_name = machine->files.items[file].name;
+    bool is_control = operation->flags & (OPERATION_IS_BRANCH | OPERATION_IS_CALL);
+    for (uint32_t index = 0; index < implemented->operands.count; index++) {
+        PortId port = implemented->operands.items[index].port;
+        OperandKind kind = operation->operands[index];
+        if (port == NO_ID)
+            return "not all its operands are bound to ports";
+        bool is_address = kind.type == OPERAND_TYPE_ADDRESS ||
+                          (is_control && index + 1 == operation->input_count) ||
+                          (operation->flags & OPERATION_ADDS_OFFSET && index < 2) ||
+                          implemented->operation == OPERATION_HWLOOP;
+        if (!is_address && kind.width_bits > target->word_bits)
+            return "an operand is wider than the machine's word";
+        if (!is_address && implemented->operation < BASE_OPERATION_COUNT &&
+            !(operation->flags & OPERATION_HAS_SIDE_EFFECTS) &&
+            machine->ports.items[port].width_bits < kind.width_bits)
+            return arena_format(arena, "port %s is narrower than %u bits",
+                                machine_port_name(arena, machine, port), kind.width_bits);
+        StationId station = target_port_station(target, port);
+        if (index < operation->input_count && target_hops(target, file, station) == UNREACHABLE)
+            return arena_format(arena, "no route leads from %s to %s", file_name,
+                                machine_port_name(arena, machine, port));
+        if (index >= operation->input_count && target_hops(target, station, file) == UNREACHABLE)
+            return arena_format(arena, "no route leads from %s to %s",
+                                machine_port_name(arena, machine, port), file_name);
+    }
+    return ports_change_result(target, implemented) ? "its ports are too wide to give the usual result"
+                                                    : NULL;
+}
+
+/* Where every operand is read in the trigger's cycle and written in one cycle, the ports' contents say all.
+ */
+static bool has_port_windows(const Target *target, const Unit *unit)
+{
+    ARRAY_EACH (implemented, unit->operations)
+        for (uint32_t index = 0; index < implemented->operands.count; index++) {
+            Binding binding = implemented->operands.items[index];
+            bool is_input = index < target_operation(target, implemented->operation)->input_count;
+            if (binding.cycles > 1 || (is_input && binding.start_cycle))
+                return true;
+        }
+    return false;
+}
+
+/* A later operation may start in the first cycle of other code. This one must be out of its way by then. */
+static int32_t find_tail(const Target *target, const Unit *unit, const UnitOperation *implemented)
+{
+    int32_t tail = 1;
+    uint32_t input_count = target_operation(target, implemented->operation)->input_count;
+    ARRAY_EACH (later, unit->operations) {
+        ARRAY_EACH (use, implemented->resources)
+            ARRAY_EACH (other, later->resources)
+                if (use->resource == other->resource)
+                    tail = MAX(tail, (int32_t)(use->start_cycle + use->cycles) - (int32_t)other->start_cycle);
+        for (uint32_t index = 0; index < implemented->operands.count; index++) {
+            Binding binding = implemented->operands.items[index];
+            int32_t end = (int32_t)(index < input_count ? binding.start_cycle + binding.cycles
+                                                        : binding.latency_cycles);
+            for (uint32_t operand = 0; operand < later->operands.count; operand++) {
+                Binding other = later->operands.items[operand];
+                if (other.port != binding.port)
+                    continue;
+                if (operand < target_operation(target, later->operation)->input_count)
+                    tail = MAX(tail, end + (index >= input_count));
+                else
+                    tail = MAX(tail, end - (int32_t)other.latency_cycles + (int32_t)MAX(other.cycles, 1));
+            }
+        }
+    }
+    return tail;
+}
+
+static void add_ways(Arena *arena, Target *target, UnitId id)
+{
+    const Unit *unit = &target->machine->units.items[id];
+    bool is_control = id == target->machine->control_unit;
+    bool has_windows = !is_control && has_port_windows(target, unit);
+    ARRAY_EACH (implemented, unit->operations) {
+        Way way = {.unit = id,
+                   .operation = implemented->operation,
+                   .operands = implemented->operands.items,
+                   .trigger = unit_operation_find_operand(implemented, unit->trigger),
+                   .tail_cycles = is_control ? 1 : find_tail(target, unit, implemented)};
+        if (way.trigger == NO_ID || target_find_obstacle(arena, target, implemented))
+            continue;
+        ARRAY_EACH (use, implemented->resources)
+            if (!is_control && use->cycles)
+                ARRAY_PUSH(
+                    arena, way.occupations,
+                    (Occupation){target->resource_count + use->resource, use->start_cycle, use->cycles});
+        ARRAY_EACH (binding, implemented->operands)
+            if (has_windows && binding->cycles)
+                ARRAY_PUSH(arena, way.occupations,
+                           (Occupation){target->resource_count + unit->resources.count +
+                                            ids_find(unit->ports, binding->port),
+                                        binding->start_cycle, binding->cycles});
+        ARRAY_PUSH(arena, target->ways[way.operation], way);
+    }
+    target->resource_count += unit->resources.count + (has_windows ? unit->ports.count : 0);
+}
+
+bool target_way_suits(const Target *target, const Way *way, const Step *step)
+{
+    return (step->unit == NO_ID || step->unit == way->unit) &&
+           (!step->memory || step->memory->space == NO_ID ||
+            step->memory->space == target->machine->units.items[way->unit].space);
+}
+
+static OperationId first_usable(const Target *target, SpaceId space, OperationId first, OperationId second)
+{
+    OperationId choices[] = {first, second};
+    for (size_t index = 0; index < COUNT_OF(choices) && choices[index] != NO_ID; index++)
+        ARRAY_EACH (way, target->ways[choices[index]])
+            if (space == NO_ID || target->machine->units.items[way->unit].space == space)
+                return way->operation;
+    return NO_ID;
+}
+
+static OperationId word_operation(const Target *target, OperationId narrow, OperationId wide)
+{
+    return first_usable(target, NO_ID, target_by_width(target, narrow, wide), NO_ID);
+}
+
+static void find_word_operations(Target *target)
+{
+    WordOperations *word = &target->word;
+    SpaceId space = target->data_space;
+    word->add = word_operation(target, OPERATION_ADD, OPERATION_ADD64);
+    word->subtract = word_operation(target, OPERATION_SUB, OPERATION_SUB64);
+    word->and = word_operation(target, OPERATION_AND, OPERATION_AND64);
+    word->or = word_operation(target, OPERATION_IOR, OPERATION_IOR64);
+    word->xor = word_operation(target, OPERATION_XOR, OPERATION_XOR64);
+    word->shift_left = word_operation(target, OPERATION_SHL, OPERATION_SHL64);
+    word->multiply = word_operation(target, OPERATION_MUL, OPERATION_MUL64);
+    word->select = word_operation(target, OPERATION_SELECT, OPERATION_SELECT64);
+    word->jump = first_usable(target, NO_ID, OPERATION_JUMP, OPERATION_JUMPR);
+    word->call = target->return_address == NO_ID
+                     ? NO_ID
+                     : first_usable(target, NO_ID, OPERATION_CALL, OPERATION_CALLR);
+    if (word->call == NO_ID)
+        target->return_address = NO_ID;
+    if (target->word_bits == 64) {
+        word->load = first_usable(target, space,
+                                  target->machine->little_endian ? OPERATION_LD64 : OPERATION_LDD, NO_ID);
+        word->store = first_usable(target, space,
+                                   target->machine->little_endian ? OPERATION_ST64 : OPERATION_STD, NO_ID);
+    } else if (target->machine->little_endian) {
+        word->load = first_usable(target, space, OPERATION_LD32, OPERATION_LDU32);
+        word->load = word->load != NO_ID ? word->load : first_usable(target, space, OPERATION_ALD32, NO_ID);
+        word->store = first_usable(target, space, OPERATION_ST32, OPERATION_AST32);
+    } else {
+        word->load = first_usable(target, space, OPERATION_LDW, NO_ID);
+        word->store = first_usable(target, space, OPERATION_STW, NO_ID);
+    }
+}
+
+/* With no guard register, a condition has to pass through a unit whose result is a guard. */
+static void find_port_guarding(Target *target)
+{
+    if (target_has_guards(target) || target->word.or == NO_ID)
+        return;
+    ARRAY_EACH (way, target->ways[target->word.or]) {
+        const Location *result = target_location(target, target_port_location(target, way->operands[2].port));
+        for (int inverted = 0; inverted < 2; inverted++)
+            target->can_guard[inverted] |= result->guards[inverted] != NO_ID;
+    }
+}
+
+static void find_sparseness(Target *target)
+{
+    const Machine *machine = target->machine;
+    for (OperationId id = 0; id < machine->operations.count; id++)
+        for (FileId file = 0; file < machine->files.count && target_has(target, id); file++) {
+            const Operation *operation = target_operation(target, id);
+            bool is_direct = !target_station(target, file)->holds_words;
+            ARRAY_EACH (way, target->ways[id]) {
+                uint32_t most = 0;
+                for (uint32_t index = 0; index < operation->input_count + operation->output_count; index++) {
+                    StationId port = target_port_station(target, way->operands[index].port);
+                    most = MAX(most, index < operation->input_count ? target_hops(target, file, port)
+                                                                    : target_hops(target, port, file));
+                }
+                is_direct |= most <= 1;
+            }
+            target->is_sparse |= !is_direct;
+        }
+}
+
+static void find_throughput(Target *target)
+{
+    const float moves_per_operation = 2.4F, share_of_adder_work = 0.7F, reads_per_operation = 0.8F;
+    uint32_t read_ports = 0;
+    ARRAY_EACH (station, target->stations)
+        read_ports += station->holds_words ? station->output_ports.count : 0;
+    float by_buses = (float)target->machine->buses.count / moves_per_operation;
+    float by_units =
+        (float)(target->word.add == NO_ID ? 1 : target->ways[target->word.add].count) / share_of_adder_work;
+    target->operations_per_cycle = MIN(MIN(by_buses, by_units), (float)read_ports / reads_per_operation);
+}
+
+void target_find_ways(Arena *arena, Target *target)
+{
+    target->ways = ARENA_NEW(arena, WayArray, target->machine->operations.count);
+    for (UnitId unit = 0; unit < target->machine->units.count; unit++)
+        add_ways(arena, target, unit);
+    find_word_operations(target);
+    find_port_guarding(target);
+    find_sparseness(target);
+    find_throughput(target);
+}

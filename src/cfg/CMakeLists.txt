@@ -1,0 +1,1 @@
+tta_layer(cfg USES tta_machine)
