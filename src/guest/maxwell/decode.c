@@ -159,6 +159,8 @@ static bool decode_operand(MaxwellInstruction *instruction, OperandLayout layout
         layout = place_source(layout, is_video_immediate ? VARIANT_IMMEDIATE : variant);
     MaxwellOperand *operand = &instruction->operands[layout.role];
     *operand = decode_value(instruction, &layout);
+    if (is_video_immediate && instruction->modifiers[MODIFIER_SOURCE] & 2)
+        operand->value = bits_sign_extend(operand->value, 16);
     operand->negate = has_bit(word, layout.negate);
     operand->absolute = has_bit(word, layout.absolute);
     operand->invert = has_bit(word, layout.invert);

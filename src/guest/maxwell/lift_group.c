@@ -12,6 +12,7 @@ enum {
     SPECIAL_GROUP_X = 0x25,
     SPECIAL_GROUP_ITEMS = 0x28,
     SPECIAL_SHARED_BYTES = 0x32,
+    SPECIAL_STACK_LIMIT = 0x37,
     SPECIAL_LANES_EQUAL = 0x38,
     SPECIAL_LANES_BELOW,
     SPECIAL_LANES_UP_TO,
@@ -39,7 +40,7 @@ static bool is_provided(unsigned special)
                                         {MAXWELL_SPECIAL_SHARED_WINDOW, MAXWELL_SPECIAL_SHARED_WINDOW},
                                         {SPECIAL_SHARED_BYTES, SPECIAL_SHARED_BYTES},
                                         {MAXWELL_SPECIAL_LOCAL_WINDOW, MAXWELL_SPECIAL_LOCAL_WINDOW},
-                                        {SPECIAL_LANES_EQUAL, SPECIAL_LANES_FROM},
+                                        {SPECIAL_STACK_LIMIT, SPECIAL_LANES_FROM},
                                         {SPECIAL_CLOCK, SPECIAL_CLOCK_LAST}};
     for (size_t i = 0; i < COUNT_OF(ranges); i++)
         if (special >= ranges[i][0] && special <= ranges[i][1])
@@ -127,6 +128,7 @@ static IrValue special_register(MaxwellLifter *lifter, unsigned special)
                       own_lane(lifter));
     case SPECIAL_Y_DIRECTION:
         return maxwell_real_bits(lifter, LLVMConstReal(lifter->ir->f32, 1));
+    case SPECIAL_STACK_LIMIT:
     case SPECIAL_IS_HELPER:
         return WORD(0);
     case SPECIAL_LOCAL_IDS:

@@ -1,17 +1,18 @@
 #include "guest/maxwell/forms.h"
+#include "support/bits.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 static const char *const special_names[256] = {
-    [0x00] = "LANEID",        [0x02] = "VIRTCFG", [0x03] = "VIRTID",  [0x12] = "Y_DIRECTION",
-    [0x13] = "THREAD_KILL",   [0x20] = "TID",     [0x21] = "TID.X",   [0x22] = "TID.Y",
-    [0x23] = "TID.Z",         [0x25] = "CTAID.X", [0x26] = "CTAID.Y", [0x27] = "CTAID.Z",
-    [0x28] = "NTID",          [0x30] = "SWINLO",  [0x32] = "SMEMSZ",  [0x34] = "LWINLO",
-    [0x38] = "EQMASK",        [0x39] = "LTMASK",  [0x3a] = "LEMASK",  [0x3b] = "GTMASK",
-    [0x3c] = "GEMASK",        [0x50] = "CLOCKLO", [0x51] = "CLOCKHI", [0x52] = "GLOBALTIMERLO",
-    [0x53] = "GLOBALTIMERHI",
+    [0x00] = "LANEID",        [0x02] = "VIRTCFG",       [0x03] = "VIRTID",  [0x12] = "Y_DIRECTION",
+    [0x13] = "THREAD_KILL",   [0x20] = "TID",           [0x21] = "TID.X",   [0x22] = "TID.Y",
+    [0x23] = "TID.Z",         [0x25] = "CTAID.X",       [0x26] = "CTAID.Y", [0x27] = "CTAID.Z",
+    [0x28] = "NTID",          [0x30] = "SWINLO",        [0x32] = "SMEMSZ",  [0x34] = "LWINLO",
+    [0x37] = "LMEMHIOFF",     [0x38] = "EQMASK",        [0x39] = "LTMASK",  [0x3a] = "LEMASK",
+    [0x3b] = "GTMASK",        [0x3c] = "GEMASK",        [0x50] = "CLOCKLO", [0x51] = "CLOCKHI",
+    [0x52] = "GLOBALTIMERLO", [0x53] = "GLOBALTIMERHI",
 };
 
 static void print_suffix(const char *names, unsigned value, Text *out)
@@ -115,20 +116,39 @@ static void print_value(const MaxwellOperand *operand, bool is_single_half, Text
     }
 }
 
+/* nvdisasm shows some immediates as they are encoded, and others as they are used. */
+static MaxwellOperand as_listed(const MaxwellInstruction *instruction, MaxwellOperand operand)
+{
+    MaxwellOpcode opcode = instruction->opcode;
+    if (operand.kind != OPERAND_INTEGER)
+        return operand;
+    if (opcode == MAXWELL_IADD3 || opcode == MAXWELL_R2P) {
+        operand.value &= 0xfffff;
+    } else if (opcode == MAXWELL_XMAD) {
+        operand.value = bits_extend(operand.value, 16, instruction->modifiers[MODIFIER_SOURCE] & 2);
+    } else if (opcode == MAXWELL_VADD || opcode == MAXWELL_VMAD) {
+        operand.value = operand.negate ? -(operand.value & 0xffff) : operand.value & 0xffff;
+        operand.negate = false;
+    }
+    return operand;
+}
+
 static void print_operand(const MaxwellInstruction *instruction, const OperandLayout *layout, Text *out)
 {
-    const MaxwellOperand *operand = &instruction->operands[layout->role];
+    const MaxwellOperand listed = as_listed(instruction, instruction->operands[layout->role]),
+                         *operand = &listed;
     bool is_number = operand->kind >= OPERAND_INTEGER && operand->kind <= OPERAND_HALVES;
-    if (operand->invert)
+    if (operand->invert && !is_number)
         text_append(out, operand->kind == OPERAND_PREDICATE ? "!" : "~");
     if (!is_number)
         text_format(out, "%s%s", operand->negate ? "-" : "", operand->absolute ? "|" : "");
     print_value(operand, layout->kind == LAYOUT_SECOND_SOURCE, out);
+    if (is_number)
+        text_format(out, "%s%s%s", operand->negate ? ".NEG" : "", operand->absolute ? ".ABS" : "",
+                    operand->invert ? ".INV" : "");
     if (layout->select_names)
         print_suffix(layout->select_names, operand->select, out);
-    if (is_number)
-        text_format(out, "%s%s", operand->absolute ? ".ABS" : "", operand->negate ? ".NEG" : "");
-    else if (operand->absolute)
+    if (!is_number && operand->absolute)
         text_append(out, "|");
     if (layout->role == ROLE_D && instruction->modifiers[MODIFIER_SETS_FLAGS])
         text_append(out, ".CC");
@@ -152,7 +172,7 @@ static void print_video_types(const MaxwellInstruction *instruction, const Modif
     unsigned signs = instruction->modifiers[MODIFIER_SOURCE];
     unsigned a_width = widths[instruction->operands[ROLE_A].select], b_width = widths[b->select];
     bool is_usual = signs == (1u << layout->bits.width) - 1 && a_width == 32 &&
-                    (b_width == 32 || b->kind == OPERAND_INTEGER);
+                    (b_width == 32 || (b->kind == OPERAND_INTEGER && instruction->opcode != MAXWELL_VSETP));
     if (!is_usual)
         text_format(out, ".%c%u.%c%u", signs & 1 ? 'S' : 'U', a_width, signs & 2 ? 'S' : 'U', b_width);
 }
