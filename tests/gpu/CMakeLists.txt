@@ -3,3 +3,5 @@ set_target_properties(gpu_host_tool PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 target_link_libraries(gpu_host_tool PRIVATE tta_guest)
 tta_script_test(maxwell_operations maxwell/test_operations.py)
 tta_script_test(maxwell_decoder maxwell/test_decoder.py)
+tta_script_test(maxwell_flow maxwell/test_flow.py)
+tta_unit_test(maxwell_graph SOURCES maxwell/test_graph.c USES tta_guest)

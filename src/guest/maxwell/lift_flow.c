@@ -3,7 +3,12 @@
 #include "guest/maxwell/lifter.h"
 #include "runtime/include/ttaruntime.h"
 
-enum { COPYING_LIMIT_INSTRUCTIONS = 20000, MAX_CALL_DEPTH = 128, FRAME_BYTES = 8 };
+enum {
+    COPYING_LIMIT_INSTRUCTIONS = 10000,
+    CALL_COST_INSTRUCTIONS = 50,
+    MAX_CALL_DEPTH = 128,
+    FRAME_BYTES = 8
+};
 
 /* One lifting of a function. */
 typedef struct {
@@ -32,7 +37,7 @@ static Copy *add_copy(Flow *flow, const MaxwellFunction *function, LLVMBasicBloc
         if (function->blocks.items[*id].passages.count)
             copy->blocks[*id] = ir_new_block(
                 ir, arena_format(arena, "at.%x", (unsigned)function->graph.blocks.items[*id].start));
-    flow->instruction_count += function->instruction_count;
+    flow->instruction_count += function->instruction_count + CALL_COST_INSTRUCTIONS;
     ARRAY_PUSH(arena, flow->copies, copy);
     return copy;
 }

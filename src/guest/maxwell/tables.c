@@ -125,7 +125,7 @@ uint32_t maxwell_resolve_table(const MaxwellCode *code, FlowGraph *graph, uint32
         maxwell_report(code, &branch,
                        code->container->kind == MAXWELL_CUBIN
                            ? "its targets are neither in a table nor listed in the cubin"
-                           : "its table is not in the file; name each target with --entry");
+                           : "its table is not in the file; name each target with --guest-entry");
     }
     return has_table ? load.address : 0;
 }
