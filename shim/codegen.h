@@ -1,0 +1,163 @@
+/* LLVM's instruction selection for a machine that is described at run time.
+ *
+ * The only type with registers is the integer of the word's width. The shim knows no real operation: it
+ * selects the generic ones below, and every policy is a field or a callback of the ShimTarget. */
+#ifndef SHIM_CODEGEN_H
+#define SHIM_CODEGEN_H
+#include <llvm-c/TargetMachine.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+    /* These are always selected. */
+    SHIM_ADD,
+    SHIM_SUB,
+    SHIM_MUL,
+    SHIM_AND,
+    SHIM_IOR,
+    SHIM_XOR,
+    SHIM_SHL,
+    SHIM_SHR,
+    SHIM_SHRU,
+    SHIM_DIV,
+    SHIM_DIVU,
+    SHIM_EXTEND_8, /* with the sign */
+    SHIM_EXTEND_16,
+    SHIM_EXTEND_32,
+    SHIM_EQ,
+    SHIM_NE,
+    SHIM_GT,
+    SHIM_GE,
+    SHIM_LT,
+    SHIM_LE,
+    SHIM_GTU,
+    SHIM_GEU,
+    SHIM_LTU,
+    SHIM_LEU,
+    SHIM_MIN,
+    SHIM_MAX,
+    SHIM_MINU,
+    SHIM_MAXU,
+    SHIM_ABS,
+    /* These only if the target says so. */
+    SHIM_MOD,
+    SHIM_MODU,
+    SHIM_MULHI,
+    SHIM_MULHIU,
+    SHIM_ROTL,
+    SHIM_ROTR,
+    SHIM_OPERATION_COUNT
+} ShimOperation;
+
+/* One way to keep a loop's induction variables, as loop strength reduction counts it. */
+typedef struct {
+    unsigned instructions, registers, recurrences, multiplications, base_additions, immediate_bits, set_up;
+} ShimInductionCost;
+
+typedef struct {
+    const char *data_layout;
+    unsigned word_bits;
+    unsigned register_count;
+    unsigned result_limit;          /* a function with more words of results returns them in memory */
+    unsigned jump_table_minimum;    /* cases */
+    unsigned full_unroll_threshold; /* in instructions, for loops with no pragma */
+    bool optimises;
+    bool has_cheap_shifts;
+    bool selects[SHIM_OPERATION_COUNT];
+    const char *const *routines; /* the library functions that selection may call; ends with NULL */
+
+    void *context; /* of the callbacks */
+    /* In simple operations; negative for LLVM's own estimate. */
+    int (*instruction_cost)(void *context, LLVMValueRef instruction);
+    bool (*is_cheap_immediate)(void *context, int64_t value);
+    /* Whether to count [global +] offset [+ register] [+ scale * register] as free in an address. */
+    bool (*is_free_address)(void *context, bool has_global, int64_t offset, bool has_register, int64_t scale);
+    /* The lowest wins. */
+    uint64_t (*induction_cost)(void *context, const ShimInductionCost *cost);
+} ShimTarget;
+
+/* The target must outlive the result, which LLVMRunPasses takes and LLVMDisposeTargetMachine frees. */
+LLVMTargetMachineRef shim_create_target_machine(const ShimTarget *target);
+
+typedef enum {
+    SHIM_UNDEFINED,
+    SHIM_REGISTER, /* virtual register `id` */
+    SHIM_NUMBER,   /* `offset` */
+    SHIM_GLOBAL,   /* the variable or function `value`, plus `offset` */
+    SHIM_ROUTINE,  /* the library function `name` */
+    SHIM_FRAME,    /* frame object `id` */
+    SHIM_BLOCK,    /* block `id` */
+    SHIM_LABEL,    /* the address of the IR block `value`, plus `offset` */
+    SHIM_TABLE,    /* jump table `id` */
+} ShimOperandKind;
+
+typedef struct {
+    ShimOperandKind kind;
+    uint32_t id;
+    int64_t offset;
+    LLVMValueRef value;
+    const char *name;
+} ShimOperand;
+
+typedef enum { SHIM_EXTENDS_ANYHOW, SHIM_EXTENDS_SIGN, SHIM_EXTENDS_ZERO } ShimExtension;
+
+typedef enum {
+    SHIM_COPY,    /* all operands but registers and blocks come from these */
+    SHIM_PHI,     /* of pairs of a register and a block */
+    SHIM_COMPUTE, /* `detail` is the ShimOperation */
+    SHIM_SELECT,  /* condition, if true, if false */
+    SHIM_LOAD,    /* address; `detail` is the ShimExtension */
+    SHIM_STORE,   /* address, value */
+    SHIM_ARGUMENTS,
+    SHIM_CALL, /* callee, arguments; `detail` says whether it is a tail call */
+    SHIM_RETURN,
+    SHIM_BRANCH, /* condition, block */
+    SHIM_JUMP,
+    SHIM_INDIRECT,
+} ShimOpcode;
+
+typedef struct {
+    uint32_t address_space, size_bytes, alias_class;
+    bool is_volatile, is_invariant;
+    ShimOperand object; /* SHIM_GLOBAL, SHIM_FRAME or SHIM_TABLE if the access lies in that one */
+} ShimAccess;
+
+/* A call of a `speculatable` function that touches no memory is moved and merged like any operation. */
+typedef struct {
+    ShimOpcode opcode;
+    uint32_t detail;
+    const ShimOperand *operands; /* the outputs, then the inputs */
+    uint32_t output_count, input_count;
+    ShimAccess access;
+    const char *file; /* not ended by a NUL */
+    uint32_t file_length, line;
+} ShimInstruction;
+
+/* Everything that a callback gets is valid only during the call. Blocks are numbered in the order of their
+ * arrival, and so are frame objects and jump tables. */
+typedef struct {
+    void *context;
+    void (*begin_function)(void *context, LLVMValueRef function, uint32_t register_count);
+    void (*frame_object)(void *context, uint64_t size_bytes, uint32_t alignment_bytes);
+    void (*jump_table)(void *context, const uint32_t *blocks, uint32_t count);
+    /* `origin` is the IR block that begins here, or NULL. `trip_count` is 0 unless it heads a counted loop.
+     */
+    void (*block)(void *context, LLVMBasicBlockRef origin, uint32_t trip_count, bool forbids_unrolling);
+    void (*successor)(void *context, uint32_t block, float probability);
+    void (*instruction)(void *context, const ShimInstruction *instruction);
+    /* A square matrix by alias class, true at any two times in one call. Class 0 is any memory. */
+    void (*end_function)(void *context, const uint8_t *may_alias, uint32_t class_count);
+} ShimReceiver;
+
+/* Selects every function that the module defines, which must have no inline asm, variadic or by-value
+ * arguments, atomics or variable-sized allocas. It may add constants to the module. */
+void shim_select(LLVMTargetMachineRef machine, LLVMModuleRef module, const ShimReceiver *receiver);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,2 @@
+tta_layer(compile USES tta_scheduler tta_guest tta_codegen tta_program)
+target_compile_definitions(tta_compile PRIVATE TTA_CLANG="${TTA_CLANG}" TTA_BUILT_LIBRARY="${TTA_LIBRARY_DIR}")

@@ -1,0 +1,9 @@
+/* The macros through which C names operations, as OpenASIP's tceops.h has them. */
+#ifndef COMPILE_FRONT_TCEOPS_H
+#define COMPILE_FRONT_TCEOPS_H
+#include "machine/operation.h"
+#include "support/text.h"
+
+/* Each replaces any earlier macros of the same names. */
+void tceops_append(Text *header, const Operation *operation);
+#endif

@@ -1,0 +1,320 @@
+/* Linking with the runtime and the C library, by symbol. A library is read lazily and only while something is
+ * undefined, so what a program does not use costs no time. */
+#include "compile/abi.h"
+#include "compile/ir/passes.h"
+#include "shim/ir.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Comdat.h>
+#include <string.h>
+
+#define HAS_PREFIX "__tta_has_"
+
+static bool is_defined_by_compiler(const char *name)
+{
+    return has_prefix(name, "llvm.") || has_prefix(name, "tta.") || has_prefix(name, HAS_PREFIX) ||
+           !strcmp(name, "_end") || !strcmp(name, "__tta_entry_stack") || !strcmp(name, "__tta_long_jump");
+}
+
+static void list_if_missing(Arena *arena, IrValue global, StringArray *names)
+{
+    if (LLVMIsDeclaration(global) && !is_defined_by_compiler(value_name(global)))
+        ARRAY_PUSH(arena, *names, arena_string(arena, value_name(global)));
+}
+
+static StringArray missing_symbols(Compilation *compilation)
+{
+    StringArray names = {0};
+    FUNCTIONS_EACH(function, compilation->ir.module)
+    list_if_missing(compilation->arena, function, &names);
+    VARIABLES_EACH(variable, compilation->ir.module)
+    list_if_missing(compilation->arena, variable, &names);
+    return names;
+}
+
+static IrValue find_symbol(LLVMModuleRef module, const char *name)
+{
+    IrValue function = LLVMGetNamedFunction(module, name);
+    IrValue symbol = function ? function : LLVMGetNamedGlobal(module, name);
+    return symbol ? symbol : LLVMGetNamedGlobalAlias(module, name, strlen(name));
+}
+
+static LLVMModuleRef open_library(Compilation *compilation, const char *name)
+{
+    const char *path = abi_file(compilation->arena, compilation->abi, name, compilation->diagnostics);
+    LLVMMemoryBufferRef contents;
+    LLVMModuleRef library;
+    char *message = NULL;
+    if (!path)
+        return NULL;
+    if (LLVMCreateMemoryBufferWithContentsOfFile(path, &contents, &message) ||
+        LLVMGetBitcodeModuleInContext2(compilation->ir.context, contents, &library)) {
+        diagnostics_error(compilation->diagnostics, (Place){path, 0},
+                          "cannot read this library; build or install it again");
+        LLVMDisposeMessage(message);
+        return NULL;
+    }
+    LLVMSetTarget(library, LLVMGetTarget(compilation->ir.module));
+    LLVMSetDataLayout(library, LLVMGetDataLayoutStr(compilation->ir.module));
+    return library;
+}
+
+/* Returns whether it linked anything. */
+static bool link_library(Compilation *compilation, const char *name)
+{
+    StringArray missing = missing_symbols(compilation);
+    LLVMModuleRef library = missing.count ? open_library(compilation, name) : NULL;
+    if (!library)
+        return false;
+    ARRAY_EACH (wanted, missing) {
+        IrValue symbol = find_symbol(library, *wanted);
+        if (symbol && !LLVMIsDeclaration(symbol) && !has_local_linkage(symbol))
+            return shim_link_needed(compilation->ir.module, library);
+    }
+    LLVMDisposeModule(library);
+    return false;
+}
+
+static bool passes_floats(IrValue call)
+{
+    for (unsigned index = 0; index < LLVMGetNumArgOperands(call); index++) {
+        LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, index)));
+        if (kind != LLVMIntegerTypeKind && kind != LLVMPointerTypeKind)
+            return true;
+    }
+    return false;
+}
+
+static IrValue declare_like(const Ir *ir, IrValue function, const char *name)
+{
+    IrValue known = LLVMGetNamedFunction(ir->module, name);
+    return known ? known : LLVMAddFunction(ir->module, name, LLVMGlobalGetValueType(function));
+}
+
+/* The runtime's printf for integers is a small part of the size of the C library's. */
+static void choose_integer_printing(Compilation *compilation)
+{
+    static const char *const FORMS[][2] = {
+        {"printf", "iprintf"}, {"sprintf", "siprintf"}, {"snprintf", "sniprintf"}};
+    const Ir *ir = &compilation->ir;
+    for (size_t form = 0; form < COUNT_OF(FORMS); form++) {
+        IrValue function = LLVMGetNamedFunction(ir->module, FORMS[form][0]);
+        IrValue replacement = LLVMGetNamedFunction(ir->module, FORMS[form][1]);
+        if (!function || !LLVMIsDeclaration(function) || (replacement && !LLVMIsDeclaration(replacement)))
+            continue;
+        ValueArray calls = calls_of(compilation->arena, function);
+        ARRAY_EACH (call, calls)
+            if (!passes_floats(*call))
+                LLVMSetOperand(*call, LLVMGetNumOperands(*call) - 1,
+                               declare_like(ir, function, FORMS[form][1]));
+        if (!LLVMGetFirstUse(function))
+            LLVMDeleteFunction(function);
+    }
+}
+
+static void define_machine_facts(Compilation *compilation)
+{
+    VARIABLES_EACH(variable, compilation->ir.module)
+    {
+        const char *name = value_name(variable);
+        if (!LLVMIsDeclaration(variable) || !has_prefix(name, HAS_PREFIX) ||
+            !is_integer(LLVMGlobalGetValueType(variable)))
+            continue;
+        OperationId operation = machine_find_operation(compilation->machine, name + strlen(HAS_PREFIX));
+        LLVMSetInitializer(variable, ir_constant(LLVMGlobalGetValueType(variable),
+                                                 target_can_use(&compilation->target, operation)));
+        LLVMSetGlobalConstant(variable, true);
+        LLVMSetLinkage(variable, LLVMInternalLinkage);
+    }
+}
+
+void link_libraries(Compilation *compilation)
+{
+    do
+        link_library(compilation, "runtime.bc");
+    while (link_library(compilation, "libc.bc"));
+    define_machine_facts(compilation);
+}
+
+bool is_shared_symbol(const Compilation *compilation, const char *name)
+{
+    static const char *const FIXED[] = {"_start", "_exit", PROGRAM_EXIT_STATUS, PROGRAM_TRAP_KIND,
+                                        PROGRAM_TRAP_ADDRESS};
+    for (size_t index = 0; index < COUNT_OF(FIXED); index++)
+        if (!strcmp(name, FIXED[index]))
+            return true;
+    ARRAY_EACH (kept, compilation->kept_symbols)
+        if (!strcmp(name, *kept))
+            return true;
+    return false;
+}
+
+static void hide(Compilation *compilation, IrValue global)
+{
+    const char *name = value_name(global);
+    if (LLVMIsDeclaration(global) || has_prefix(name, "llvm.") || name[0] == OWN_PREFIX)
+        return;
+    if (!LLVMIsAGlobalAlias(global))
+        LLVMSetComdat(global, NULL);
+    LLVMSetVisibility(global, LLVMDefaultVisibility);
+    if (is_shared_symbol(compilation, name) && !has_local_linkage(global)) {
+        LLVMSetLinkage(global, LLVMExternalLinkage);
+        return;
+    }
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    if (LLVMIsAFunction(global))
+        set_value_name(global, arena_format(compilation->arena, "%c%s", OWN_PREFIX, name));
+}
+
+static void hide_definitions(Compilation *compilation)
+{
+    LLVMModuleRef module = compilation->ir.module;
+    FUNCTIONS_EACH(function, module)
+    hide(compilation, function);
+    VARIABLES_EACH(variable, module)
+    hide(compilation, variable);
+    LIST_EACH(alias, LLVMGetFirstGlobalAlias(module), LLVMGetNextGlobalAlias)
+    hide(compilation, alias);
+}
+
+static void prepare_function(Compilation *compilation, IrValue function)
+{
+    static const char *const BORROWED[] = {"target-cpu", "target-features", "tune-cpu", "no-builtins", "ssp",
+                                           "sspstrong",  "sspreq",          "naked",    "probe-stack"};
+    const Ir *ir = &compilation->ir;
+    for (size_t index = 0; index < COUNT_OF(BORROWED); index++)
+        remove_attribute(function, BORROWED[index]);
+    /* Else the optimiser finds float operations in the integer code that emulates them. */
+    ir_add_attribute(ir, function, "noimplicitfloat");
+    if (compilation->level == LEVEL_OS && !has_attribute(function, "optnone")) {
+        ir_add_attribute(ir, function, "optsize");
+        ir_add_attribute(ir, function, "minsize");
+    }
+    if (!compilation->enables[OPTIMISE_INLINE] && !has_attribute(function, "alwaysinline") &&
+        compilation->level != LEVEL_O0)
+        ir_add_attribute(ir, function, "noinline");
+    /* The scheduler knows a primary function by its name, which inlining would lose. */
+    ARRAY_EACH (name, compilation->options->scheduler.primary_functions)
+        if (!strcmp(*name, source_name(function))) {
+            remove_attribute(function, "alwaysinline");
+            ir_add_attribute(ir, function, "noinline");
+        }
+    if (LLVMHasPersonalityFn(function))
+        run_function_passes(compilation, function, "lower-invoke,unreachableblockelim");
+    LLVMSetPersonalityFn(function, NULL);
+    lower_assembly(compilation, function);
+    lower_builtins(compilation, function);
+}
+
+static void drop_missing_weak_symbol(IrValue global)
+{
+    if (LLVMGetLinkage(global) == LLVMExternalWeakLinkage)
+        LLVMReplaceAllUsesWith(global, LLVMConstNull(LLVMTypeOf(global)));
+}
+
+static void check_kept_symbols(Compilation *compilation)
+{
+    ARRAY_EACH (name, compilation->options->kept_symbols) {
+        IrValue symbol = find_symbol(compilation->ir.module, *name);
+        if (!symbol || LLVMIsDeclaration(symbol))
+            diagnostics_add(compilation->diagnostics, SEVERITY_WARNING, NOWHERE,
+                            "cannot keep '%s': nothing defines it", *name);
+    }
+}
+
+/* The simulator stops at the first instruction of `_exit`, too early for it to store its status. */
+static void redirect_exit(const Ir *ir)
+{
+    IrValue function = LLVMGetNamedFunction(ir->module, "_exit");
+    if (function && LLVMIsDeclaration(function)) {
+        LLVMReplaceAllUsesWith(function, declare_like(ir, function, "_Exit"));
+        LLVMDeleteFunction(function);
+    }
+}
+
+static void keep_if_visible(Compilation *compilation, IrValue global)
+{
+    if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) == LLVMExternalLinkage)
+        ARRAY_PUSH(compilation->arena, compilation->kept_symbols,
+                   arena_string(compilation->arena, value_name(global)));
+}
+
+static void list_kept_symbols(Compilation *compilation)
+{
+    ARRAY_EACH (name, compilation->options->kept_symbols)
+        ARRAY_PUSH(compilation->arena, compilation->kept_symbols, *name);
+    if (!compilation->options->keeps_all_symbols)
+        return;
+    FUNCTIONS_EACH(function, compilation->ir.module)
+    keep_if_visible(compilation, function);
+    VARIABLES_EACH(variable, compilation->ir.module)
+    keep_if_visible(compilation, variable);
+}
+
+/* A static symbol that is kept must be visible before any pass runs. */
+static void expose_kept_symbols(Compilation *compilation)
+{
+    ARRAY_EACH (name, compilation->kept_symbols) {
+        IrValue symbol = find_symbol(compilation->ir.module, *name);
+        if (symbol && !LLVMIsDeclaration(symbol))
+            LLVMSetLinkage(symbol, LLVMExternalLinkage);
+    }
+}
+
+void link_program(Compilation *compilation)
+{
+    const Ir *ir = &compilation->ir;
+    list_kept_symbols(compilation);
+    expose_kept_symbols(compilation);
+    /* While library functions are still known by name, a call may become a cheaper one. */
+    if (compilation->level != LEVEL_O0 && missing_symbols(compilation).count)
+        run_module_passes(compilation,
+                          "inferattrs,function(lower-expect,sroa,instcombine<no-verify-fixpoint>),globaldce");
+    choose_integer_printing(compilation);
+    redirect_exit(ir);
+    static const char *const NEEDED[] = {"_start", "__tta_trap"};
+    for (size_t index = compilation->options->has_no_start_files; index < COUNT_OF(NEEDED); index++)
+        if (!find_symbol(ir->module, NEEDED[index]))
+            LLVMAddFunction(ir->module, NEEDED[index], LLVMFunctionType(ir->void_type, NULL, 0, false));
+    link_libraries(compilation);
+    check_kept_symbols(compilation);
+
+    FUNCTIONS_EACH(function, ir->module)
+    drop_missing_weak_symbol(function);
+    VARIABLES_EACH(variable, ir->module)
+    {
+        drop_missing_weak_symbol(variable);
+        LLVMSetThreadLocal(variable, false);
+    }
+    lower_start(compilation);
+    hide_definitions(compilation);
+    run_module_passes(compilation, "globaldce");
+    DEFINITIONS_EACH(function, ir->module)
+    prepare_function(compilation, function);
+    lower_arguments(compilation);
+}
+
+void link_routines(Compilation *compilation)
+{
+    LLVMModuleRef module = compilation->ir.module;
+    Map known = {.arena = compilation->arena};
+    DEFINITIONS_EACH(function, module)
+    map_put_number(&known, (uintptr_t)function, 0);
+    link_libraries(compilation);
+    ValueArray added = {0};
+    DEFINITIONS_EACH(function, module)
+    if (map_get_number(&known, (uintptr_t)function) == NO_ID)
+        ARRAY_PUSH(compilation->arena, added, function);
+    ARRAY_EACH (function, added) {
+        /* It keeps its name, for whatever asks for it later, but goes if nothing does. */
+        if (!has_local_linkage(*function) && !is_shared_symbol(compilation, value_name(*function)))
+            LLVMSetLinkage(*function, LLVMLinkOnceODRLinkage);
+        /* Selection does not extend the arguments of a routine as C's callers do. */
+        for (unsigned index = 1; index <= LLVMCountParams(*function); index++) {
+            LLVMRemoveEnumAttributeAtIndex(*function, index, attribute_kind("signext"));
+            LLVMRemoveEnumAttributeAtIndex(*function, index, attribute_kind("zeroext"));
+        }
+        prepare_function(compilation, *function);
+        simplify_function(compilation, *function);
+    }
+}
