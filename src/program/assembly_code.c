@@ -202,8 +202,12 @@ static void read_slot(Assembler *assembler, BusId bus)
     if (bus >= assembler->machine->buses.count)
         scanner_refuse(scanner, "this instruction has more slots than the machine has buses (%u)",
                        assembler->machine->buses.count);
-    if (scanner_accept(scanner, "...") || scanner_accept(scanner, ". . ."))
+    if (scanner_accept(scanner, ".")) {
+        for (int dot = 0; dot < 2; dot++)
+            if (!scanner_accept(scanner, "."))
+                scanner_refuse_expecting(scanner, "'...' for an empty slot");
         return;
+    }
     if (scanner_peek(scanner) == ';' || scanner_peek(scanner) == ',')
         scanner_refuse_expecting(scanner, "a move, or '...' for an empty slot");
     Move move = {.bus = bus, .guard = read_guard(assembler, bus)};

@@ -6,7 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 64 * 1024 };
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+/* AddressSanitizer sees an overrun only if each allocation is a block of its own. */
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+enum { CHUNK_BYTES = 0, STEP_BYTES = 1 };
+#else
+enum { CHUNK_BYTES = 64 * 1024, STEP_BYTES = alignof(max_align_t) };
+#endif
 
 typedef struct ArenaChunk {
     struct ArenaChunk *previous;
@@ -51,7 +59,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t item_bytes)
     size_t bytes;
     if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > SIZE_MAX / 2)
         return checked(NULL);
-    bytes = (bytes + alignof(max_align_t) - 1) & -alignof(max_align_t);
+    bytes = (bytes + STEP_BYTES - 1) & -(size_t)STEP_BYTES;
     if (!arena->chunk || bytes > arena->chunk->size_bytes - arena->used_bytes) {
         size_t size_bytes = bytes > CHUNK_BYTES ? bytes : CHUNK_BYTES;
         ArenaChunk *chunk = checked(malloc(sizeof(ArenaChunk) + size_bytes));

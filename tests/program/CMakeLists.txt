@@ -1,3 +1,6 @@
 tta_script_test(checker test_checker.py)
 tta_script_test(program_conformance test_conformance.py)
 tta_script_test(image test_image.py)
+tta_unit_test(round_trip SOURCES test_round_trip.c USES tta_program)
+tta_unit_test(fragment SOURCES test_fragment.c USES tta_program)
+tta_script_test(program_files test_files.py)

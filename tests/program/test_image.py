@@ -61,6 +61,13 @@ class Encodings(TestCase):
         cut = self.write("cut.bem", (FORMATS / "one_be.bem").read_text()[:900])
         self.assertRegex(image("one_be", "-b", cut, program, status=1), r"cut.bem:\d+: error: malformed")
 
+    def test_ambiguous_code_is_refused(self):
+        tree = ElementTree.parse(FORMATS / "three_be.adf")
+        tree.find("register-file[@name='tmp']/size").text = "4"
+        tree.write(self.folder / "m.adf")
+        done = run("tta", "image", "-a", self.folder / "m.adf", self.write("p.tceasm", "CODE; 1 -> gcu.ra ;"), status=1)
+        self.assertIn(b"read back: 1 -> tmp.3", done.stderr)
+
     def test_code_addresses_start_at_min_address(self):
         adf = self.folder / "moved.adf"
         tree = ElementTree.parse(FORMATS / "one_be.adf")

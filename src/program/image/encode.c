@@ -206,7 +206,8 @@ static const char *encode_instruction(const Encoder *encoder, const Instruction 
                 problem ? problem : "");
     if (!problem)
         assembly_format_instruction(machine, &decoded, &text);
-    text_append(&text, ")");
+    text_append(&text, "); give each bus an always-true guard and each register file its own sockets, and "
+                       "make any BEM file again");
     return text_string(&text);
 }
 

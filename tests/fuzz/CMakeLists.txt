@@ -1,0 +1,28 @@
+option(TTA_FUZZ "Link the fuzz targets with libFuzzer; campaign.sh sets the flags that go with it" OFF)
+add_custom_target(fuzzers)
+
+# tta_fuzz_target(NAME SEEDS pattern... SOURCES file... USES library...) makes fuzz_NAME from fuzz_NAME.c, and a test
+# that replays its seeds. The patterns start at the project's root. Keep what a campaign finds as findings/NAME-CAUSE.
+function(tta_fuzz_target name)
+    cmake_parse_arguments(PARSE_ARGV 1 fuzz "" "" "SEEDS;SOURCES;USES")
+    list(TRANSFORM fuzz_SEEDS PREPEND ${PROJECT_SOURCE_DIR}/)
+    file(GLOB seeds ${fuzz_SEEDS} findings/${name}-*)
+    add_executable(fuzz_${name} fuzz_${name}.c ${fuzz_SOURCES})
+    set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(fuzz_${name} PRIVATE tta_support ${fuzz_USES})
+    add_dependencies(fuzzers fuzz_${name})
+    if(TTA_FUZZ)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+        file(COPY ${seeds} DESTINATION corpus/${name})
+    else()
+        target_sources(fuzz_${name} PRIVATE replay.c)
+        add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${seeds} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    endif()
+endfunction()
+
+tta_fuzz_target(adf SEEDS tests/conformance/*/*.adf USES tta_program)
+tta_fuzz_target(osal SEEDS tests/fuzz/seeds/*.opp USES tta_machine)
+tta_fuzz_target(tpef SEEDS tests/conformance/*/*.tpef SOURCES programs.c USES tta_program)
+tta_fuzz_target(assembly SEEDS tests/conformance/*/*.tceasm SOURCES programs.c USES tta_program)
+tta_fuzz_target(bem SEEDS tests/conformance/*/*.bem SOURCES programs.c USES tta_program)
+tta_fuzz_target(image SEEDS tests/conformance/*/*.img SOURCES programs.c USES tta_program)
