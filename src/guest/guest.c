@@ -1,5 +1,6 @@
 #include "guest/guest.h"
 
+#include "guest/gcn/gcn.h"
 #include "guest/maxwell/maxwell.h"
 
 #include <llvm-c/Analysis.h>
@@ -8,6 +9,7 @@
 #include <strings.h>
 
 static const Guest *const guests[] = {
+    &gcn_guest,
     &maxwell_guest,
     NULL,
 };

@@ -28,11 +28,12 @@ typedef enum {
     GPU_GRID_X, /* groups times size */
     GPU_GRID_Y,
     GPU_GRID_Z,
-    GPU_DIMENSIONS,   /* 1 to 3 */
-    GPU_GROUP_ITEMS,  /* the product of the sizes */
-    GPU_SHARED_BYTES, /* declared and added at the launch */
-    GPU_ADDED_BYTES,  /* of shared memory, as the launch asked */
-    GPU_ORIGIN_X,     /* of the rectangle */
+    GPU_DIMENSIONS,     /* 1 to 3 */
+    GPU_GROUP_ITEMS,    /* the product of the sizes */
+    GPU_SHARED_BYTES,   /* declared and added at the launch */
+    GPU_ADDED_BYTES,    /* of shared memory, as the launch asked */
+    GPU_ARGUMENT_BYTES, /* as given */
+    GPU_ORIGIN_X,       /* of the rectangle */
     GPU_ORIGIN_Y,
     GPU_FIRST_X, /* the row's first pixel, within the rectangle */
     GPU_FIRST_Y,
@@ -41,6 +42,7 @@ typedef enum {
     GPU_PIXELS,    /* the address of the row's first pixel */
     GPU_INPUTS,    /* the address of the tta_inputs */
     GPU_VALUE_COUNT,
+    GPU_FIXED_VALUE = GPU_VALUE_COUNT, /* in a field: the number 0; those after it are 1, 2 and so on */
 } GpuValue;
 
 /* Why a work-item waits before a part. */
@@ -65,7 +67,7 @@ typedef struct {
     uintptr_t run; /* __tta_gpu_run_plain, or __tta_gpu_run_stateful if there are several parts */
     uintptr_t is_pixel_shader, input_count;
     uintptr_t wave_lanes, lanes_per_item;
-    uintptr_t required_size[3];
+    uintptr_t required_size[3], most_items;
     uintptr_t block_bytes, arguments_offset, least_argument_bytes;
     uintptr_t shared_bytes, item_bytes;
     uintptr_t part_count, field_count;

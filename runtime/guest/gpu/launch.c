@@ -19,7 +19,8 @@ static void write_fields(const Launch *launch, uint8_t *block)
     const tta_kernel *kernel = launch->kernel;
     const GpuFieldRecord *fields = (const GpuFieldRecord *)(kernel->parts + kernel->head.part_count);
     for (const GpuFieldRecord *field = fields; field < fields + kernel->head.field_count; field++) {
-        uintptr_t value = launch->values[field->value];
+        uintptr_t value =
+            field->value < GPU_FIXED_VALUE ? launch->values[field->value] : field->value - GPU_FIXED_VALUE;
         for (uint32_t i = 0; i < field->size_bytes; i++, value >>= 8)
             block[field->offset + i] = (uint8_t)value;
     }
@@ -38,6 +39,7 @@ static void *prepare(Launch *launch, const void *arguments, size_t argument_byte
     memset(memory, 0, block_bytes);
     if (argument_bytes)
         memcpy(memory + head->arguments_offset, arguments, argument_bytes);
+    launch->values[GPU_ARGUMENT_BYTES] = argument_bytes;
     write_fields(launch, memory);
     launch->block = memory;
     launch->shared = memory + block_bytes;
@@ -64,7 +66,8 @@ static bool set_sizes(Launch *launch, const uint32_t groups[3], const uint32_t s
         if (values[GPU_GRID_X + axis] > 1)
             values[GPU_DIMENSIONS] = axis + 1;
     }
-    return values[GPU_GROUP_ITEMS] <= GPU_MAX_GROUP_ITEMS;
+    return values[GPU_GROUP_ITEMS] <= GPU_MAX_GROUP_ITEMS &&
+           values[GPU_GROUP_ITEMS] <= launch->kernel->head.most_items;
 }
 
 /* Where a wave is the unit, a group is one row of waves. */

@@ -1,4 +1,4 @@
-#include "guest/gpu/internal.h"
+#include "guest/gpu/body.h"
 
 #include <assert.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -39,6 +39,18 @@ const char *body_callee(IrValue value)
 bool body_calls(IrValue value, const char *name)
 {
     return strcmp(body_callee(value), name) == 0;
+}
+
+IrValue body_call_pure(const Ir *ir, const char *name, LLVMTypeRef result, IrValue *arguments, size_t count)
+{
+    bool is_new = !LLVMGetNamedFunction(ir->module, name);
+    IrValue call = ir_call_named(ir, name, result, arguments, count);
+    if (is_new) {
+        ir_add_attribute(ir, LLVMGetCalledValue(call), "memory"); /* with the value 0: none */
+        ir_add_attribute(ir, LLVMGetCalledValue(call), "willreturn");
+        ir_add_attribute(ir, LLVMGetCalledValue(call), "speculatable");
+    }
+    return call;
 }
 
 void body_run_passes(IrValue function, const char *passes)

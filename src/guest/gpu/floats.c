@@ -12,15 +12,7 @@ enum { LEAST_NORMAL_EXPONENT = -126, LEAST_EXPONENT = -149, NO_FRACTION = 1000, 
 
 IrValue gpu_flush(Gpu *gpu, IrValue value)
 {
-    const Ir *ir = gpu->ir;
-    bool is_new = !LLVMGetNamedFunction(ir->module, FLUSH_MARKER);
-    IrValue call = ir_call_named(ir, FLUSH_MARKER, ir->f32, &value, 1);
-    if (is_new) {
-        ir_add_attribute(ir, LLVMGetCalledValue(call), "memory"); /* with the value 0: none */
-        ir_add_attribute(ir, LLVMGetCalledValue(call), "willreturn");
-        ir_add_attribute(ir, LLVMGetCalledValue(call), "speculatable");
-    }
-    return call;
+    return body_call_pure(gpu->ir, FLUSH_MARKER, gpu->ir->f32, &value, 1);
 }
 
 static IrValue compare_with(const Ir *ir, LLVMRealPredicate predicate, IrValue value, double bound)

@@ -16,7 +16,7 @@
 /* A launch value that the launcher writes into the constant block. It must be the same for all groups. */
 typedef struct {
     uint32_t offset, size_bytes;
-    GpuValue value;
+    uint32_t value; /* a GpuValue, or GPU_FIXED_VALUE plus a number */
 } GpuField;
 
 typedef struct {
@@ -25,6 +25,7 @@ typedef struct {
     uint32_t wave_lanes;       /* at most 32 for gpu_shuffle and gpu_ballot */
     bool is_whole_wave;        /* the code is that of a wave, and GPU_LOCAL_X counts waves */
     uint32_t required_size[3]; /* of a group; zeros for any */
+    uint32_t most_items;       /* in a group, as the compiler was promised; 0 if it is not known */
     /* The constant block holds the caller's arguments from `arguments_offset` on, the fields, and zeros. */
     uint32_t block_bytes, arguments_offset, least_argument_bytes;
     const GpuField *fields;
@@ -40,6 +41,8 @@ Gpu *gpu_begin(Arena *arena, const Ir *ir, const GpuKernel *kernel);
  * its arithmetic. */
 IrValue gpu_simplify(Gpu *gpu);
 void gpu_finish(Gpu *gpu);
+/* Instead of gpu_finish: leaves nothing in the module. */
+void gpu_abandon(Gpu *gpu);
 /* The symbol of a shader that names none: the file's name up to its first dot, made an identifier. */
 const char *gpu_name_from_path(Arena *arena, const char *path);
 
@@ -79,8 +82,11 @@ typedef enum {
     GPU_ATOMIC_INCREMENT, /* old >= value ? 0 : old + 1 */
     GPU_ATOMIC_DECREMENT, /* old == 0 || old > value ? value : old - 1 */
 } GpuAtomic;
-/* Returns the old value. Work-items never interleave, so any other atomic is a gpu_load and a gpu_store. */
+/* Returns the old value. */
 IrValue gpu_atomic(Gpu *gpu, GpuAtomic operation, IrValue pointer, IrValue value, IrValue compared);
+/* Any other atomic: the first returns the old value, and no other work-item runs until the second. */
+IrValue gpu_begin_update(Gpu *gpu, IrValue pointer, unsigned width_bits);
+void gpu_end_update(Gpu *gpu, IrValue pointer, IrValue value);
 
 /* Waiting. Each of these may leave the builder in a new block.
  *

@@ -132,6 +132,7 @@ static void add_descriptor(const Gpu *gpu, const Parts *parts)
          .wave_lanes = kernel->wave_lanes,
          .lanes_per_item = kernel->is_whole_wave ? kernel->wave_lanes : 1,
          .required_size = {kernel->required_size[0], kernel->required_size[1], kernel->required_size[2]},
+         .most_items = kernel->most_items ? kernel->most_items : GPU_MAX_GROUP_ITEMS,
          .block_bytes = kernel->block_bytes,
          .arguments_offset = kernel->arguments_offset,
          .least_argument_bytes = kernel->least_argument_bytes,
@@ -174,9 +175,17 @@ IrValue gpu_simplify(Gpu *gpu)
     return gpu->function;
 }
 
+void gpu_abandon(Gpu *gpu)
+{
+    LLVMDeleteFunction(gpu->function);
+    drop_marker(gpu->ir, WAIT_MARKER);
+    drop_marker(gpu->ir, FLUSH_MARKER);
+}
+
 void gpu_finish(Gpu *gpu)
 {
     gpu_simplify(gpu);
+    gpu_recover_pointers(gpu);
     gpu_raise_alignments(gpu);
     gpu_expand_flushes(gpu);
     Parts parts = gpu_split(gpu);

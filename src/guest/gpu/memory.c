@@ -16,11 +16,14 @@ IrValue gpu_pointer(Gpu *gpu, GpuSpace space, IrValue address)
         ir, LLVMGetParam(gpu->function, space == GPU_SHARED ? PARAMETER_SHARED : PARAMETER_BLOCK), word);
 }
 
+/* Where a group is one wave, compilers leave its barriers out, so global memory may be used as shared is. */
 static bool is_shared(const Gpu *gpu, IrValue pointer)
 {
     while (LLVMIsAGetElementPtrInst(pointer))
         pointer = LLVMGetOperand(pointer, 0);
-    return pointer == LLVMGetParam(gpu->function, PARAMETER_SHARED);
+    bool is_one_wave = gpu->kernel.most_items && gpu->kernel.most_items <= gpu->kernel.wave_lanes;
+    return pointer == LLVMGetParam(gpu->function, PARAMETER_SHARED) ||
+           (is_one_wave && LLVMIsAIntToPtrInst(pointer));
 }
 
 static IrValue swap_order(const Ir *ir, IrValue value)
@@ -102,15 +105,24 @@ static IrValue combine(const Ir *ir, GpuAtomic operation, IrValue old, IrValue v
     }
 }
 
-IrValue gpu_atomic(Gpu *gpu, GpuAtomic operation, IrValue pointer, IrValue value, IrValue compared)
+IrValue gpu_begin_update(Gpu *gpu, IrValue pointer, unsigned width_bits)
 {
-    const Ir *ir = gpu->ir;
-    unsigned alignment = natural_alignment(ir_width(value));
-    IrValue read = ir_load(ir, LLVMTypeOf(value), pointer, alignment), old = swap_order(ir, read);
-    ir_store(ir, swap_order(ir, combine(ir, operation, old, value, compared)), pointer, alignment);
-    /* Lanes may be made to wait before this instruction, never between the two. */
+    IrValue read =
+        ir_load(gpu->ir, ir_integer_type(gpu->ir, width_bits), pointer, natural_alignment(width_bits));
     if (is_shared(gpu, pointer))
         ARRAY_PUSH(gpu->arena, gpu->shared_stores, read);
+    return swap_order(gpu->ir, read);
+}
+
+void gpu_end_update(Gpu *gpu, IrValue pointer, IrValue value)
+{
+    ir_store(gpu->ir, swap_order(gpu->ir, value), pointer, natural_alignment(ir_width(value)));
+}
+
+IrValue gpu_atomic(Gpu *gpu, GpuAtomic operation, IrValue pointer, IrValue value, IrValue compared)
+{
+    IrValue old = gpu_begin_update(gpu, pointer, ir_width(value));
+    gpu_end_update(gpu, pointer, combine(gpu->ir, operation, old, value, compared));
     return old;
 }
 

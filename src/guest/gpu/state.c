@@ -64,15 +64,6 @@ static void move_arrays_to_record(const Gpu *gpu, ItemState *state)
     }
 }
 
-static bool reads_constant(const Gpu *gpu, IrValue load)
-{
-    IrValue pointer = LLVMGetOperand(load, 0);
-    while (LLVMIsAGetElementPtrInst(pointer))
-        pointer = LLVMGetOperand(pointer, 0);
-    return pointer == LLVMGetParam(gpu->function, PARAMETER_VALUES) ||
-           pointer == LLVMGetParam(gpu->function, PARAMETER_BLOCK);
-}
-
 /* Whether the value follows from the ids and the arguments alone. */
 static bool can_recompute(const Gpu *gpu, IrValue value, unsigned *budget)
 {
@@ -80,7 +71,7 @@ static bool can_recompute(const Gpu *gpu, IrValue value, unsigned *budget)
         return true;
     bool is_pure = LLVMIsABinaryOperator(value) || LLVMIsACastInst(value) || LLVMIsAICmpInst(value) ||
                    LLVMIsAGetElementPtrInst(value) || LLVMIsASelectInst(value) ||
-                   (LLVMIsALoadInst(value) && reads_constant(gpu, value));
+                   (LLVMIsALoadInst(value) && gpu_reads_constant(gpu, value));
     if (!is_pure || *budget == 0)
         return false;
     --*budget;
