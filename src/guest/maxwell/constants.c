@@ -2,6 +2,8 @@
  * other banks with it. Without one, the Nth 64-bit argument is the address of bank N. */
 #include "guest/maxwell/lifter.h"
 
+#include <string.h>
+
 /* The driver's constants. */
 enum {
     DRIVER_GROUP_SIZE = 0x08,
@@ -98,6 +100,16 @@ static IrValue section_global(MaxwellLifter *lifter, uint32_t section)
     return global;
 }
 
+void maxwell_share_variables(MaxwellLifter *lifter)
+{
+    const Ir *ir = lifter->ir;
+    ARRAY_EACH (variable, lifter->code->container->variables)
+        if (!LLVMGetNamedGlobalAlias(ir->module, variable->name, strlen(variable->name)))
+            LLVMAddAlias2(ir->module, ir->i8, 0,
+                          pointer_target(lifter, &(MaxwellPointer){0, variable->section, variable->offset}),
+                          variable->name);
+}
+
 static IrValue address_word(MaxwellLifter *lifter, IrValue pointer, bool is_high)
 {
     IrValue address = LLVMBuildPtrToInt(lifter->ir->builder, pointer, lifter->ir->address, "");
@@ -139,7 +151,8 @@ IrValue maxwell_constant(MaxwellLifter *lifter, const MaxwellOperand *operand, u
     const MaxwellCode *code = lifter->code;
     Gpu *gpu = lifter->gpu;
     uint32_t fixed = operand->value + extra_bytes, section = code->kernel->banks[operand->bank];
-    if (operand->number == MAXWELL_RZ && section != NO_ID)
+    if (operand->number == MAXWELL_RZ && section != NO_ID &&
+        !code->container->data.items[section].is_writable)
         return FIELD(stored_word(lifter, &code->container->data.items[section], fixed & ~3U), fixed % 4 * 8,
                      width_bits);
     if (operand->number == MAXWELL_RZ && is_compute_bank(code, operand) && fixed < MAXWELL_ARGUMENTS_OFFSET)

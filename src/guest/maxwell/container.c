@@ -105,8 +105,8 @@ static bool check_kernel(const char *path, const MaxwellKernel *kernel, Diagnost
     return true;
 }
 
-const MaxwellContainer *maxwell_container_read(Arena *arena, const GuestFile *file,
-                                               const GuestOptions *options, Diagnostics *diagnostics)
+MaxwellContainer *maxwell_container_read(Arena *arena, const GuestFile *file, const GuestOptions *options,
+                                         Diagnostics *diagnostics)
 {
     if (first_word(file) == FAT_BINARY_MAGIC) {
         diagnostics_error(diagnostics, (Place){file->path, 0},

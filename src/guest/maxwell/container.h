@@ -35,6 +35,12 @@ typedef struct {
     uint32_t address;
 } MaxwellSymbol;
 
+/* A __device__ or __constant__ variable. */
+typedef struct {
+    const char *name;
+    uint32_t section, offset;
+} MaxwellVariable;
+
 typedef struct {
     const char *name;
     const uint8_t *code;
@@ -53,12 +59,13 @@ typedef struct {
     MaxwellContainerKind kind;
     ARRAY(MaxwellKernel) kernels;
     ARRAY(MaxwellData) data; /* by section number; other sections have no name */
+    ARRAY(MaxwellVariable) variables;
 } MaxwellContainer;
 
 bool maxwell_recognises(const GuestFile *file);
 /* Returns NULL after a diagnostic. */
-const MaxwellContainer *maxwell_container_read(Arena *arena, const GuestFile *file,
-                                               const GuestOptions *options, Diagnostics *diagnostics);
+MaxwellContainer *maxwell_container_read(Arena *arena, const GuestFile *file, const GuestOptions *options,
+                                         Diagnostics *diagnostics);
 bool maxwell_cubin_read(Arena *arena, const ElfFile *elf, MaxwellContainer *container,
                         Diagnostics *diagnostics);
 #endif

@@ -251,6 +251,11 @@ bool maxwell_cubin_read(Arena *arena, const ElfFile *elf, MaxwellContainer *cont
     ARRAY_EACH (symbol, elf->symbols)
         if (symbol->type == STT_FUNC && symbol->other & SYMBOL_IS_KERNEL && !read_kernel(&reader, symbol))
             return false;
+    ARRAY_EACH (symbol, elf->symbols)
+        if (symbol->type == STT_OBJECT && data_section(&reader, symbol->section) &&
+            symbol->value < data_section(&reader, symbol->section)->size_bytes)
+            ARRAY_PUSH(arena, container->variables,
+                       (MaxwellVariable){symbol->name, symbol->section, symbol->value});
     return container->kernels.count ||
            diagnostics_error(diagnostics, reader.place, "this cubin has no kernel; declare one __global__");
 }

@@ -148,6 +148,7 @@ void maxwell_lift_kernel(const MaxwellCode *code, const Ir *ir, IrValue *globals
     LLVMBasicBlockRef start = ir_new_block(ir, "start");
     lifter.setup = LLVMBuildBr(ir->builder, start);
     ir_enter(ir, start);
+    maxwell_share_variables(&lifter);
     maxwell_lift_flow(&lifter);
     maxwell_join_products(&lifter, gpu_simplify(lifter.gpu));
     gpu_finish(lifter.gpu);

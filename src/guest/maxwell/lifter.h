@@ -112,6 +112,8 @@ const char *maxwell_constant_refusal(const MaxwellCode *code, const MaxwellOpera
 /* Of at most 32 bits, `extra_bytes` past the operand. */
 IrValue maxwell_constant(MaxwellLifter *lifter, const MaxwellOperand *operand, unsigned extra_bytes,
                          unsigned width_bits);
+/* Defines the container's variables for C, unless that is done. */
+void maxwell_share_variables(MaxwellLifter *lifter);
 /* How many bytes of arguments code without a cubin must be given for the operand. */
 uint32_t maxwell_arguments_needed(const MaxwellCode *code, const MaxwellOperand *operand,
                                   unsigned size_bytes);

@@ -22,12 +22,28 @@ static void report_unsupported(const MaxwellCode *code)
             }
 }
 
+/* Keeps the variables that the C sources declare. C may change those, so their banks are no longer constant.
+ */
+static void keep_shared_variables(MaxwellContainer *container, LLVMModuleRef sources)
+{
+    uint32_t count = 0;
+    ARRAY_EACH (variable, container->variables) {
+        IrValue declaration = sources ? LLVMGetNamedGlobal(sources, variable->name) : NULL;
+        if (declaration && LLVMIsDeclaration(declaration)) {
+            container->data.items[variable->section].is_writable = true;
+            container->variables.items[count++] = *variable;
+        }
+    }
+    container->variables.count = count;
+}
+
 static bool lift(Arena *arena, const GuestFile *file, const GuestOptions *options, const GuestTarget *target,
                  LLVMModuleRef module, Diagnostics *diagnostics)
 {
-    const MaxwellContainer *container = maxwell_container_read(arena, file, options, diagnostics);
+    MaxwellContainer *container = maxwell_container_read(arena, file, options, diagnostics);
     if (!container)
         return false;
+    keep_shared_variables(container, target->sources);
     ARRAY_EACH (data, container->data)
         if (target->big_endian && data->is_writable && data->pointers.count)
             return diagnostics_error(diagnostics, (Place){file->path, 0},

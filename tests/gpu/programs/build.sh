@@ -5,6 +5,7 @@
 #   OPT=-O1    clang optimisation level (default -O2)
 #   PTXAS_OPT  ptxas optimisation level (default -O3)
 #   GCN_LIST=1 also write NAME.gcn.lst: assembly with encodings
+# builds/ keeps a few at other levels, as NAME.OPT.gcn.elf and NAME.OPT.PTXAS_OPT.maxwell.cubin.
 # ptxas and nvdisasm must come from CUDA 12; CUDA 13 has no Maxwell target.
 set -eu
 

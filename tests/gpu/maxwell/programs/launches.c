@@ -68,6 +68,12 @@ int main(void)
         EXPECT(launch(&count, 1, 0), TTA_LAUNCH_OK);
         EXPECT_OUT(0, 7 * turn);
     }
+    #ifdef __TCE__ /* only ttacc shows the lifter what C declares */
+    extern uint32_t launch_count, steps[2];
+    steps[1] = tta_le32(100);
+    EXPECT(launch(&count, 1, 0), TTA_LAUNCH_OK);
+    EXPECT(tta_le32(launch_count), 121);
+#endif
     printf("%d faults\n", faults);
     return faults != 0;
 }
