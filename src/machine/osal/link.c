@@ -17,6 +17,7 @@ typedef struct {
     Machine *machine;
     Diagnostics *diagnostics;
     ARRAY(Custom) customs; /* by id, from BASE_OPERATION_COUNT */
+    Map sharing_pairs;
 
     Refusal refusal;
     const OsalModule *module; /* being read */
@@ -85,8 +86,10 @@ static void read_dag(void *context)
 static void share_state(Linker *linker, OperationId id, OperationId other)
 {
     Operation *operation = &linker->machine->operations.items[id];
-    if (ids_find(operation->shares_state_with, other) == NO_ID)
+    uint64_t pair = (uint64_t)id << 32 | other;
+    if (map_get_number(&linker->sharing_pairs, pair) == NO_ID)
         ARRAY_PUSH(linker->arena, operation->shares_state_with, other);
+    map_put_number(&linker->sharing_pairs, pair, 0);
     if (id >= BASE_OPERATION_COUNT)
         operation->flags |= OPERATION_HAS_SIDE_EFFECTS;
 }
@@ -190,6 +193,7 @@ void osal_add_operations(Arena *arena, Machine *machine, const OsalModule *modul
         machine_add_operation(arena, machine, base_operations[id]);
     Linker linker = {
         .arena = arena, .scratch = arena_create(), .machine = machine, .diagnostics = diagnostics};
+    linker.sharing_pairs.arena = linker.scratch;
     for (uint32_t i = 0; i < count; i++) {
         linker.module = &modules[i];
         attempt(&linker, read_module, "module");

@@ -2,6 +2,7 @@
  * errors. */
 #include "program/check/check.h"
 #include "program/check/flow.h"
+#include "support/bits.h"
 
 #include <inttypes.h>
 
@@ -37,11 +38,14 @@ static void check_delay_slots(Checker *checker, const Flow *flow, const Jump *ju
     }
 }
 
-static void check_loop_body(Checker *checker, const HardwareLoop *loop, uint32_t last)
+/* `checked` is the last address that an earlier loop covered, so that overlapping loops cost no more. */
+static void check_loop_body(Checker *checker, const HardwareLoop *loop, uint32_t last, uint32_t *checked)
 {
     const Machine *machine = checker->machine;
     bool runs_once = loop->iterations.kind == ORIGIN_CONSTANT && loop->iterations.constant == 1;
-    for (uint32_t address = loop->address + 1; address <= last; address++)
+    uint32_t first = MAX(loop->address, *checked) + 1;
+    *checked = MAX(*checked, last);
+    for (uint32_t address = first; address <= last; address++)
         ARRAY_EACH (move, checker->program->instructions.items[address].moves) {
             const UnitOperation *started = move_started_operation(machine, move);
             bool is_excluded = guards_are_opposite(machine, loop->move->guard, move->guard);
@@ -59,7 +63,7 @@ static void check_loop_body(Checker *checker, const HardwareLoop *loop, uint32_t
         }
 }
 
-static void check_loop(Checker *checker, const HardwareLoop *loop)
+static void check_loop(Checker *checker, const HardwareLoop *loop, uint32_t *checked)
 {
     uint64_t count = checker->program->instructions.count,
              slots_end = loop->address + checker->machine->delay_slots;
@@ -75,7 +79,7 @@ static void check_loop(Checker *checker, const HardwareLoop *loop)
         checker_report(checker, loop->address, loop->move,
                        "the hardware loop's body runs past the end of the program");
     else
-        check_loop_body(checker, loop, (uint32_t)(slots_end + length));
+        check_loop_body(checker, loop, (uint32_t)(slots_end + length), checked);
 }
 
 void check_control(Checker *checker, const Flow *flow)
@@ -94,7 +98,7 @@ void check_control(Checker *checker, const Flow *flow)
                            "the target, %" PRId64 ", is outside the program's %u instructions",
                            (int64_t)jump->target.constant, count);
     }
+    uint32_t checked = 0;
     ARRAY_EACH (loop, flow->loops)
-        if (!checker_is_full(checker))
-            check_loop(checker, loop);
+        check_loop(checker, loop, &checked);
 }
