@@ -198,5 +198,5 @@ const UnitOperation *unit_find_operation(const Unit *unit, OperationId operation
 /* The operand, from 0, that is bound to the port; or NO_ID. */
 uint32_t unit_operation_find_operand(const UnitOperation *operation, PortId port);
 /* "unit.port" or "file.port". */
-const char *machine_port_name(Arena *arena, const Machine *machine, PortId port);
+const char *machine_port_name(Arena *arena, const Machine *machine, PortId id);
 #endif

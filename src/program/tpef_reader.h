@@ -47,5 +47,5 @@ const uint8_t *tpef_take_bytes(TpefCursor *cursor, size_t count);
 /* The low 64 bits of a big-endian number. */
 uint64_t tpef_take(TpefCursor *cursor, size_t count);
 
-void tpef_read_code(TpefReader *reader, const TpefSection *section);
+void tpef_read_code(TpefReader *file, const TpefSection *section);
 #endif

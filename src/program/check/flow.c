@@ -34,7 +34,7 @@ static Origin find_target(const Builder *builder, uint32_t address, const Move *
     const Operation *operation = &machine->operations.items[started->operation];
     /* What a designer's own branch does with its operands is not known here. */
     if (started->operation >= BASE_OPERATION_COUNT || operation->flags & OPERATION_ADDS_OFFSET)
-        return (Origin){ORIGIN_UNKNOWN};
+        return (Origin){.kind = ORIGIN_UNKNOWN};
     uint32_t operand = operation->input_count - 1;
     Origin target = origin_of_operand(&builder->flow.origins, address, move, operand);
     if (operation->flags & OPERATION_IS_RELATIVE) {

@@ -71,7 +71,7 @@ Origin origin_of_operand(const OriginFinder *finder, uint32_t address, const Mov
     const Machine *machine = finder->program->machine;
     PortId port = move_started_operation(machine, trigger)->operands.items[operand].port;
     Terminal wanted = {.kind = TERMINAL_PORT, .port = port};
-    Origin origin = {ORIGIN_UNKNOWN};
+    Origin origin = {.kind = ORIGIN_UNKNOWN};
     uint64_t kept_bits = UINT64_MAX;
     for (uint32_t step = 0; step < SEARCH_INSTRUCTIONS; step++, address--) {
         const Instruction *instruction = &finder->program->instructions.items[address];
