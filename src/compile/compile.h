@@ -30,7 +30,7 @@ typedef struct {
     StringArray libraries;       /* -l */
     const char *language;        /* -x, or NULL to go by each file's suffix */
     bool has_line_numbers;       /* -g; remarks need them too */
-    bool shows_clang_messages;   /* on standard error as they come; else they become diagnostics */
+    bool shows_clang_messages;   /* on standard error; else its errors become diagnostics */
     GuestOptions guest;
 } SourceOptions;
 

@@ -11,61 +11,85 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { OUTPUT, MESSAGES, HEADER, CHANNEL_COUNT };
+enum { INPUT, OUTPUT, MESSAGES, CHANNEL_COUNT };
+
+typedef struct {
+    Arena *arena;
+    const SourceOptions *options;
+    const char *path, *config;
+    Diagnostics *diagnostics;
+    bool has_failed; /* clang ran, and refused the file */
+    Text output, messages;
+} Clang;
+
+typedef enum { TRANSLATE, PREPROCESS, TRANSLATE_PREPROCESSED } Job;
 
 static const char *channel_path(Arena *arena, int channel)
 {
     return arena_format(arena, "/proc/self/fd/%d", channel);
 }
 
-static bool write_custom_operations(Arena *arena, const Machine *machine, int channel)
+static const char *operations_header(Arena *arena, const Machine *machine)
 {
     Text header = {.arena = arena};
     text_append(&header, "#pragma GCC system_header\n#include <tceops.h>\n");
     for (OperationId id = BASE_OPERATION_COUNT; machine && id < machine->operations.count; id++)
         if (!(machine->operations.items[id].flags & OPERATION_IS_UNDEFINED))
             tceops_append(&header, &machine->operations.items[id]);
-    return write(channel, header.bytes, header.length) == (ssize_t)header.length;
+    return header.bytes;
 }
 
-/* Clang only translates: all optimisation waits until the machine is known. */
-static StringArray command_line(Arena *arena, const SourceOptions *options, const char *path,
-                                const char *config, int header)
+static const char *preprocessed_language(const Clang *clang)
 {
-    const char *level = options->level == LEVEL_O0 ? "-O0" : options->level == LEVEL_OS ? "-Os" : "-O2";
-    const char *start[] = {TTA_CLANG,
-                           arena_format(arena, "--config=%s", config),
-                           level,
-                           "-Xclang",
-                           "-disable-llvm-passes",
-                           "-Xclang",
-                           "-disable-O0-optnone",
-                           "-D__TCEMC__",
-                           "-include",
-                           channel_path(arena, header)};
-    const char *end[] = {"-c", "-emit-llvm", "-o", "-", "-x", options->language ? options->language : "none",
-                         "--", path,         NULL};
+    const char *language = clang->options->language, *suffix = strrchr(clang->path, '.');
+    bool is_c = language ? !strstr(language, "++") : !strcmp(suffix, ".c") || !strcmp(suffix, ".i");
+    return is_c ? "cpp-output" : "c++-cpp-output";
+}
+
+#define ADD_WORDS(arena, words, ...)                                                                         \
+    for (const char **word = (const char *[]){__VA_ARGS__, NULL}; *word; word++)                             \
+    ARRAY_PUSH(arena, words, *word)
+
+/* Clang only translates: all optimisation waits until the machine is known. `input` is a header to include,
+ * or else the preprocessed source. */
+static StringArray command_line(const Clang *clang, Job job, const char *input)
+{
+    Arena *arena = clang->arena;
+    const SourceOptions *options = clang->options;
     StringArray words = {0};
-    for (size_t index = 0; index < COUNT_OF(start); index++)
-        ARRAY_PUSH(arena, words, start[index]);
+    ADD_WORDS(arena, words, TTA_CLANG, arena_format(arena, "--config=%s", clang->config),
+              "-Qunused-arguments", "-D__TCEMC__",
+              options->level == LEVEL_O0   ? "-O0"
+              : options->level == LEVEL_OS ? "-Os"
+                                           : "-O2",
+              "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-O0-optnone", "-emit-llvm",
+              job == PREPROCESS ? "-E" : "-c", "-o", "-");
     if (options->has_line_numbers)
         ARRAY_PUSH(arena, words, "-gline-tables-only");
-    ARRAY_EACH (word, options->clang_arguments)
-        ARRAY_PUSH(arena, words, *word);
-    for (size_t index = 0; index < COUNT_OF(end); index++)
-        ARRAY_PUSH(arena, words, end[index]);
+    if (options->shows_clang_messages && isatty(STDERR_FILENO))
+        ARRAY_PUSH(arena, words, "-fcolor-diagnostics");
+    if (job != TRANSLATE_PREPROCESSED)
+        ADD_WORDS(arena, words, "-include", input);
+    ARRAY_EACH (argument, options->clang_arguments)
+        ARRAY_PUSH(arena, words, *argument);
+    if (job == TRANSLATE_PREPROCESSED)
+        ADD_WORDS(arena, words, "-x", preprocessed_language(clang), input);
+    else
+        ADD_WORDS(arena, words, "-x", options->language ? options->language : "none",
+                  clang->path[0] == '-' && clang->path[1] ? arena_format(arena, "./%s", clang->path)
+                                                          : clang->path);
+    ARRAY_PUSH(arena, words, NULL);
     return words;
 }
 
 /* Returns the wait status, or -1 with errno set. */
-static int run(StringArray words, const int *channels, bool shows_messages)
+static int spawn_and_wait(StringArray words, const int *channels)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, channels[INPUT], channels[INPUT]);
     posix_spawn_file_actions_adddup2(&actions, channels[OUTPUT], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, channels[HEADER], channels[HEADER]);
-    if (!shows_messages)
-        posix_spawn_file_actions_adddup2(&actions, channels[MESSAGES], STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, channels[MESSAGES], STDERR_FILENO);
     pid_t child;
     int error = posix_spawn(&child, words.items[0], &actions, NULL, (char *const *)words.items, environ),
         status = -1;
@@ -76,38 +100,61 @@ static int run(StringArray words, const int *channels, bool shows_messages)
     return status;
 }
 
-static bool translate(Arena *arena, const SourceOptions *options, const char *path, const int *channels,
-                      Text *bitcode, Diagnostics *diagnostics)
+/* Returns whether clang ran. */
+static bool run(Clang *clang, Job job, const char *input)
 {
-    const char *config = abi_file(arena, options->abi, "clang.cfg", diagnostics);
-    if (!config)
-        return false;
-    int status = write_custom_operations(arena, options->machine, channels[HEADER])
-                     ? run(command_line(arena, options, path, config, channels[HEADER]), channels,
-                           options->shows_clang_messages)
-                     : -1;
-    if (status == -1)
-        return diagnostics_error(diagnostics, (Place){path, 0}, "cannot run %s: %s", TTA_CLANG,
-                                 strerror(errno));
-    if (status == 0)
-        return file_read(channel_path(arena, channels[OUTPUT]), bitcode, diagnostics);
-    Text messages = {.arena = arena};
-    file_read(channel_path(arena, channels[MESSAGES]), &messages, diagnostics);
-    return diagnostics_error(diagnostics, (Place){path, 0}, "clang could not compile this file%s%s",
-                             messages.length ? ":\n" : "", text_string(&messages));
+    int channels[CHANNEL_COUNT], count = 0, status = -1;
+    while (count < CHANNEL_COUNT && (channels[count] = memfd_create("ttacc", MFD_CLOEXEC)) >= 0)
+        count++;
+    if (count == CHANNEL_COUNT && write(channels[INPUT], input, strlen(input)) == (ssize_t)strlen(input))
+        status =
+            spawn_and_wait(command_line(clang, job, channel_path(clang->arena, channels[INPUT])), channels);
+    clang->output = clang->messages = (Text){.arena = clang->arena};
+    clang->has_failed = status != 0;
+    bool has_run = status == -1 ? diagnostics_error(clang->diagnostics, (Place){clang->path, 0},
+                                                    "cannot run %s: %s", TTA_CLANG, strerror(errno))
+                                : file_read(channel_path(clang->arena, channels[OUTPUT]), &clang->output,
+                                            clang->diagnostics) &&
+                                      file_read(channel_path(clang->arena, channels[MESSAGES]),
+                                                &clang->messages, clang->diagnostics);
+    while (count)
+        close(channels[--count]);
+    return has_run;
+}
+
+/* It takes three runs, so it is only for a file that needs it. */
+static bool translate_with_registers(Clang *clang, const char *header, StringArray *registers)
+{
+    if (!run(clang, PREPROCESS, header) || clang->has_failed)
+        return !clang->diagnostics->error_count;
+    Text source = {.arena = clang->arena};
+    *registers = disguise_registers(clang->options->abi, text_string(&clang->output), &source);
+    if (registers->count > NAMED_REGISTER_LIMIT)
+        return diagnostics_error(clang->diagnostics, (Place){clang->path, 0},
+                                 "one file can name at most %d registers; split it", NAMED_REGISTER_LIMIT);
+    return run(clang, TRANSLATE_PREPROCESSED, text_string(&source));
 }
 
 bool run_clang(Arena *arena, const SourceOptions *options, const char *path, Text *bitcode,
-               Diagnostics *diagnostics)
+               StringArray *registers, Diagnostics *diagnostics)
 {
-    int channels[CHANNEL_COUNT], count = 0;
-    while (count < CHANNEL_COUNT && (channels[count] = memfd_create("ttacc", MFD_CLOEXEC)) >= 0)
-        count++;
-    bool is_done =
-        count == CHANNEL_COUNT
-            ? translate(arena, options, path, channels, bitcode, diagnostics)
-            : diagnostics_error(diagnostics, NOWHERE, "cannot make a temporary file: %s", strerror(errno));
-    while (count)
-        close(channels[--count]);
-    return is_done;
+    Clang clang = {.arena = arena,
+                   .options = options,
+                   .path = path,
+                   .diagnostics = diagnostics,
+                   .config = abi_file(arena, options->abi, "clang.cfg", diagnostics)};
+    const char *header = operations_header(arena, options->machine);
+    if (!clang.config || !run(&clang, TRANSLATE, header))
+        return false;
+    if (clang.has_failed && strstr(text_string(&clang.messages), "unknown register name") &&
+        !translate_with_registers(&clang, header, registers))
+        return false;
+    if (options->shows_clang_messages)
+        fputs(text_string(&clang.messages), stderr);
+    *bitcode = clang.output;
+    if (clang.has_failed && options->shows_clang_messages)
+        return diagnostics_error(diagnostics, (Place){path, 0}, "clang could not compile this file");
+    return !clang.has_failed ||
+           diagnostics_error(diagnostics, (Place){path, 0}, "clang could not compile this file:\n%s",
+                             text_string(&clang.messages));
 }

@@ -98,6 +98,18 @@ static void add_member(void *context, const char *bytes, size_t length)
         ARRAY_PUSH(linker->arena, linker->members, member);
 }
 
+static void add_source(const Linker *linker)
+{
+    Text bitcode = {.arena = linker->arena};
+    StringArray registers = {0};
+    if (!run_clang(linker->arena, linker->options, linker->path, &bitcode, &registers, linker->diagnostics))
+        return;
+    LLVMModuleRef module = read_module(linker, text_string(&bitcode), bitcode.length);
+    if (module && registers.count)
+        restore_registers(linker->arena, linker->options->abi, registers, module);
+    link_module(linker, linker->path, module);
+}
+
 static void add_input(Linker *linker, const char *path)
 {
     const SourceOptions *options = linker->options;
@@ -115,9 +127,7 @@ static void add_input(Linker *linker, const char *path)
     } else if (guest_claims(path, bytes, contents.length, &options->guest) && !options->language) {
         ARRAY_PUSH(linker->arena, linker->guests, (GuestInput){path, contents});
     } else if (options->language || is_source(path)) {
-        Text bitcode = {.arena = linker->arena};
-        if (run_clang(linker->arena, options, path, &bitcode, linker->diagnostics))
-            link_module(linker, path, read_module(linker, text_string(&bitcode), bitcode.length));
+        add_source(linker);
     } else {
         diagnostics_error(linker->diagnostics, (Place){path, 0},
                           "this is not bitcode, an archive or a guest file, and its name does not end in .c, "

@@ -22,7 +22,7 @@ static void list_if_missing(Arena *arena, IrValue global, StringArray *names)
         ARRAY_PUSH(arena, *names, arena_string(arena, value_name(global)));
 }
 
-static StringArray missing_symbols(Compilation *compilation)
+StringArray missing_symbols(Compilation *compilation)
 {
     StringArray names = {0};
     FUNCTIONS_EACH(function, compilation->ir.module)
@@ -32,7 +32,7 @@ static StringArray missing_symbols(Compilation *compilation)
     return names;
 }
 
-static IrValue find_symbol(LLVMModuleRef module, const char *name)
+IrValue find_symbol(LLVMModuleRef module, const char *name)
 {
     IrValue function = LLVMGetNamedFunction(module, name);
     IrValue symbol = function ? function : LLVMGetNamedGlobal(module, name);
@@ -73,43 +73,6 @@ static bool link_library(Compilation *compilation, const char *name)
     }
     LLVMDisposeModule(library);
     return false;
-}
-
-static bool passes_floats(IrValue call)
-{
-    for (unsigned index = 0; index < LLVMGetNumArgOperands(call); index++) {
-        LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, index)));
-        if (kind != LLVMIntegerTypeKind && kind != LLVMPointerTypeKind)
-            return true;
-    }
-    return false;
-}
-
-static IrValue declare_like(const Ir *ir, IrValue function, const char *name)
-{
-    IrValue known = LLVMGetNamedFunction(ir->module, name);
-    return known ? known : LLVMAddFunction(ir->module, name, LLVMGlobalGetValueType(function));
-}
-
-/* The runtime's printf for integers is a small part of the size of the C library's. */
-static void choose_integer_printing(Compilation *compilation)
-{
-    static const char *const FORMS[][2] = {
-        {"printf", "iprintf"}, {"sprintf", "siprintf"}, {"snprintf", "sniprintf"}};
-    const Ir *ir = &compilation->ir;
-    for (size_t form = 0; form < COUNT_OF(FORMS); form++) {
-        IrValue function = LLVMGetNamedFunction(ir->module, FORMS[form][0]);
-        IrValue replacement = LLVMGetNamedFunction(ir->module, FORMS[form][1]);
-        if (!function || !LLVMIsDeclaration(function) || (replacement && !LLVMIsDeclaration(replacement)))
-            continue;
-        ValueArray calls = calls_of(compilation->arena, function);
-        ARRAY_EACH (call, calls)
-            if (!passes_floats(*call))
-                LLVMSetOperand(*call, LLVMGetNumOperands(*call) - 1,
-                               declare_like(ir, function, FORMS[form][1]));
-        if (!LLVMGetFirstUse(function))
-            LLVMDeleteFunction(function);
-    }
 }
 
 static void define_machine_facts(Compilation *compilation)
@@ -166,7 +129,7 @@ static void hide(Compilation *compilation, IrValue global)
         set_value_name(global, arena_format(compilation->arena, "%c%s", OWN_PREFIX, name));
 }
 
-static void hide_definitions(Compilation *compilation)
+void hide_definitions(Compilation *compilation)
 {
     LLVMModuleRef module = compilation->ir.module;
     FUNCTIONS_EACH(function, module)
@@ -177,7 +140,7 @@ static void hide_definitions(Compilation *compilation)
     hide(compilation, alias);
 }
 
-static void prepare_function(Compilation *compilation, IrValue function)
+void prepare_function(Compilation *compilation, IrValue function)
 {
     static const char *const BORROWED[] = {"target-cpu", "target-features", "tune-cpu", "no-builtins", "ssp",
                                            "sspstrong",  "sspreq",          "naked",    "probe-stack"};
@@ -204,94 +167,6 @@ static void prepare_function(Compilation *compilation, IrValue function)
     LLVMSetPersonalityFn(function, NULL);
     lower_assembly(compilation, function);
     lower_builtins(compilation, function);
-}
-
-static void drop_missing_weak_symbol(IrValue global)
-{
-    if (LLVMGetLinkage(global) == LLVMExternalWeakLinkage)
-        LLVMReplaceAllUsesWith(global, LLVMConstNull(LLVMTypeOf(global)));
-}
-
-static void check_kept_symbols(Compilation *compilation)
-{
-    ARRAY_EACH (name, compilation->options->kept_symbols) {
-        IrValue symbol = find_symbol(compilation->ir.module, *name);
-        if (!symbol || LLVMIsDeclaration(symbol))
-            diagnostics_add(compilation->diagnostics, SEVERITY_WARNING, NOWHERE,
-                            "cannot keep '%s': nothing defines it", *name);
-    }
-}
-
-/* The simulator stops at the first instruction of `_exit`, too early for it to store its status. */
-static void redirect_exit(const Ir *ir)
-{
-    IrValue function = LLVMGetNamedFunction(ir->module, "_exit");
-    if (function && LLVMIsDeclaration(function)) {
-        LLVMReplaceAllUsesWith(function, declare_like(ir, function, "_Exit"));
-        LLVMDeleteFunction(function);
-    }
-}
-
-static void keep_if_visible(Compilation *compilation, IrValue global)
-{
-    if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) == LLVMExternalLinkage)
-        ARRAY_PUSH(compilation->arena, compilation->kept_symbols,
-                   arena_string(compilation->arena, value_name(global)));
-}
-
-static void list_kept_symbols(Compilation *compilation)
-{
-    ARRAY_EACH (name, compilation->options->kept_symbols)
-        ARRAY_PUSH(compilation->arena, compilation->kept_symbols, *name);
-    if (!compilation->options->keeps_all_symbols)
-        return;
-    FUNCTIONS_EACH(function, compilation->ir.module)
-    keep_if_visible(compilation, function);
-    VARIABLES_EACH(variable, compilation->ir.module)
-    keep_if_visible(compilation, variable);
-}
-
-/* A static symbol that is kept must be visible before any pass runs. */
-static void expose_kept_symbols(Compilation *compilation)
-{
-    ARRAY_EACH (name, compilation->kept_symbols) {
-        IrValue symbol = find_symbol(compilation->ir.module, *name);
-        if (symbol && !LLVMIsDeclaration(symbol))
-            LLVMSetLinkage(symbol, LLVMExternalLinkage);
-    }
-}
-
-void link_program(Compilation *compilation)
-{
-    const Ir *ir = &compilation->ir;
-    list_kept_symbols(compilation);
-    expose_kept_symbols(compilation);
-    /* While library functions are still known by name, a call may become a cheaper one. */
-    if (compilation->level != LEVEL_O0 && missing_symbols(compilation).count)
-        run_module_passes(compilation,
-                          "inferattrs,function(lower-expect,sroa,instcombine<no-verify-fixpoint>),globaldce");
-    choose_integer_printing(compilation);
-    redirect_exit(ir);
-    static const char *const NEEDED[] = {"_start", "__tta_trap"};
-    for (size_t index = compilation->options->has_no_start_files; index < COUNT_OF(NEEDED); index++)
-        if (!find_symbol(ir->module, NEEDED[index]))
-            LLVMAddFunction(ir->module, NEEDED[index], LLVMFunctionType(ir->void_type, NULL, 0, false));
-    link_libraries(compilation);
-    check_kept_symbols(compilation);
-
-    FUNCTIONS_EACH(function, ir->module)
-    drop_missing_weak_symbol(function);
-    VARIABLES_EACH(variable, ir->module)
-    {
-        drop_missing_weak_symbol(variable);
-        LLVMSetThreadLocal(variable, false);
-    }
-    lower_start(compilation);
-    hide_definitions(compilation);
-    run_module_passes(compilation, "globaldce");
-    DEFINITIONS_EACH(function, ir->module)
-    prepare_function(compilation, function);
-    lower_arguments(compilation);
 }
 
 void link_routines(Compilation *compilation)

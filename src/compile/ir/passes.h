@@ -6,13 +6,20 @@
 
 /* library.c. Links what the module declares and the runtime or the C library defines. */
 void link_libraries(Compilation *compilation);
-/* Makes the user's module a whole program, with only its entry and its kept symbols visible. */
-void link_program(Compilation *compilation);
+StringArray missing_symbols(Compilation *compilation);
+/* A function, a variable or an alias; or NULL. */
+IrValue find_symbol(LLVMModuleRef module, const char *name);
+/* Gives the definitions that are not shared internal linkage, and the functions among them the OWN_PREFIX. */
+void hide_definitions(Compilation *compilation);
+/* Sets a function's attributes, and lowers its asm and builtins. */
+void prepare_function(Compilation *compilation, IrValue function);
 /* Links the routines that the module has come to need since, and makes them ready to run. */
 void link_routines(Compilation *compilation);
 /* Whether every module of the program shares the one definition of this symbol. */
 bool is_shared_symbol(const Compilation *compilation, const char *name);
 
+/* program.c. Makes the user's module a whole program, with only its entry and its kept symbols visible. */
+void link_program(Compilation *compilation);
 /* start.c. Turns the asm that calls constructors and destructors into those calls, and matches calls of
  * `main` to its definition. */
 void lower_start(Compilation *compilation);

@@ -5,7 +5,8 @@
 #include "compile/ir/passes.h"
 #include "shim/ir.h"
 
-#include <string.h>
+#include <assert.h>
+#include <llvm-c/Analysis.h>
 
 /* LLVM selects an alias as a symbol of its own. */
 static void replace_aliases(LLVMModuleRef module)
@@ -21,6 +22,7 @@ static void select_module(Selection *selection)
     selection->locals = (Map){.arena = compilation->arena};
     selection->label_ids = (Map){.arena = compilation->arena};
     replace_aliases(module);
+    assert(!LLVMVerifyModule(module, LLVMPrintMessageAction, NULL));
     /* Symbols that scripts look for get their names first. */
     VARIABLES_EACH(variable, module)
     if (!LLVMIsDeclaration(variable) && is_shared_symbol(compilation, value_name(variable)))
