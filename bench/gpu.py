@@ -26,8 +26,9 @@ def measure(tools: Path, machine: Path, name: str, *arguments: str | Path) -> in
     """Checks the output in one run, and counts the cycles of another that does not write it."""
     with tempfile.TemporaryDirectory() as folder:
         program, statistics = Path(folder, "a.tpef"), Path(folder, "statistics.json")
-        for flags, wanted in (([], (PROGRAMS / f"{name}.expected.bin").read_bytes()), (["-DSILENT"], b"")):
-            subprocess.run([tools / "ttacc", "-a", machine, "-o", program, f"-DNAME={name}", *flags, *arguments], check=True)
+        for flags, wanted in (((), (PROGRAMS / f"{name}.expected.bin").read_bytes()), (("-DSILENT",), b"")):
+            command: list[str | Path] = [tools / "ttacc", "-a", machine, "-o", program, f"-DNAME={name}"]
+            subprocess.run([*command, *flags, *arguments], check=True)
             done = subprocess.run([tools / "ttasim", "-a", machine, "-p", program, "--stats-json", statistics], stdout=subprocess.PIPE, check=True)
             if done.stdout != wanted:
                 sys.exit(f"gpu.py: {arguments[-1]} gave the wrong output for {name}")

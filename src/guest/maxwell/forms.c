@@ -2,13 +2,14 @@
 #include "guest/maxwell/forms.h"
 
 // clang-format off
+#define BITS(low, width) {low, width, 0, 0}
 #define OPERAND(which, layout, ...) {.role = ROLE_##which, .kind = LAYOUT_##layout, __VA_ARGS__}
-#define REGISTER(role, bit, ...) OPERAND(role, REGISTER, .bits = {bit, 8}, __VA_ARGS__)
-#define PREDICATE(role, bit, ...) OPERAND(role, PREDICATE, .bits = {bit, 3}, __VA_ARGS__)
-#define UNSIGNED(role, bit, width, ...) OPERAND(role, UNSIGNED, .bits = {bit, width}, __VA_ARGS__)
-#define SIGNED(role, bit, width, ...) OPERAND(role, SIGNED, .bits = {bit, width}, __VA_ARGS__)
+#define REGISTER(role, bit, ...) OPERAND(role, REGISTER, .bits = BITS(bit, 8), __VA_ARGS__)
+#define PREDICATE(role, bit, ...) OPERAND(role, PREDICATE, .bits = BITS(bit, 3), __VA_ARGS__)
+#define UNSIGNED(role, bit, width, ...) OPERAND(role, UNSIGNED, .bits = BITS(bit, width), __VA_ARGS__)
+#define SIGNED(role, bit, width, ...) OPERAND(role, SIGNED, .bits = BITS(bit, width), __VA_ARGS__)
 #define UNLESS(value) .is_optional = true, .usual = value
-#define SELECT(bit, width, names) .select = {bit, width}, .select_names = names
+#define SELECT(bit, width, names) .select = BITS(bit, width), .select_names = names
 #define SIGNS(negate_bit, absolute_bit) .negate = negate_bit, .absolute = absolute_bit
 
 #define RESULT REGISTER(D, 0, )
@@ -16,15 +17,15 @@
 #define B(...) OPERAND(B, SECOND_SOURCE, .immediate = LAYOUT_SIGNED, __VA_ARGS__)
 #define B_FLOAT(...) OPERAND(B, SECOND_SOURCE, .immediate = LAYOUT_FLOAT, __VA_ARGS__)
 #define B_DOUBLE(...) OPERAND(B, SECOND_SOURCE, .immediate = LAYOUT_DOUBLE, __VA_ARGS__)
-#define B_FLOAT_32(...) OPERAND(B, FLOAT, .bits = {20, 32}, __VA_ARGS__)
+#define B_FLOAT_32(...) OPERAND(B, FLOAT, .bits = BITS(20, 32), __VA_ARGS__)
 #define C(...) OPERAND(C, THIRD_SOURCE, __VA_ARGS__)
 #define P_AND_Q PREDICATE(P, 3, ), PREDICATE(Q, 0, )
 #define P_IF_ANY PREDICATE(P, 48, UNLESS(MAXWELL_PT))
 #define SOURCE_PREDICATE PREDICATE(PREDICATE, 39, .invert = 42)
-#define CONDITION(bit) OPERAND(CONDITION, CONDITION, .bits = {bit, 5}, UNLESS(MAXWELL_CONDITION_TRUE))
-#define ADDRESS(bit, width) OPERAND(A, MEMORY, .bits = {bit, width})
+#define CONDITION(bit) OPERAND(CONDITION, CONDITION, .bits = BITS(bit, 5), UNLESS(MAXWELL_CONDITION_TRUE))
+#define ADDRESS(bit, width) OPERAND(A, MEMORY, .bits = BITS(bit, width))
 #define STORED REGISTER(B, 0, )
-#define TARGET OPERAND(A, RELATIVE, .bits = {20, 24})
+#define TARGET OPERAND(A, RELATIVE, .bits = BITS(20, 24))
 
 #define MODIFIER(name, bit, width, names) {MODIFIER_##name, {bit, width, 0, 0}, names}
 #define SPLIT(name, bit, width, upper_bit, upper_width, names) {MODIFIER_##name, {bit, width, upper_bit, upper_width}, names}
@@ -101,13 +102,13 @@
 #define MERGE MODIFIER(MODE, 49, 2, "|F32|MRG_H0|MRG_H1")
 #define A_HALVES A(SIGNS(43, 44), SWIZZLE(47))
 #define B_HALVES REGISTER(B, 20, SIGNS(31, 30), SWIZZLE(28))
-#define B_SHORT_HALVES OPERAND(B, HALVES, .bits = {20, 20})
-#define B_LONG_HALVES OPERAND(B, HALVES, .bits = {20, 32})
+#define B_SHORT_HALVES OPERAND(B, HALVES, .bits = BITS(20, 20))
+#define B_LONG_HALVES OPERAND(B, HALVES, .bits = BITS(20, 32))
 #define BANK(role, ...) OPERAND(role, CONSTANT, __VA_ARGS__)
 
 /* Video instructions. A select is a byte, a halfword or the whole word. Its type shows among the modifiers. */
 #define PIECE(bit) SELECT(bit, 3, "|B1|B2|B3||H1|")
-#define VIDEO_B(...) OPERAND(B, SECOND_SOURCE, .bits = {20, 16}, .immediate = LAYOUT_UNSIGNED, PIECE(28), __VA_ARGS__)
+#define VIDEO_B(...) OPERAND(B, SECOND_SOURCE, .bits = BITS(20, 16), .immediate = LAYOUT_UNSIGNED, PIECE(28), __VA_ARGS__)
 #define VIDEO_OPERANDS OPERANDS(RESULT, A(PIECE(36)), VIDEO_B(), C())
 #define VIDEO_SIGNS MODIFIER(SOURCE, 48, 2, NULL)
 #define VIDEO_SHIFT_SIGNS MODIFIER(SOURCE, 48, 1, NULL)
@@ -163,8 +164,8 @@ const MaxwellForm maxwell_forms[] = {
     FORM("LOP3.LUT", LOP3, 0xfd00, {0, 0, 0x3c00}, OPERANDS(RESULT, A(), B(), C(), UNSIGNED(EXTRA, 48, 8, )), MODIFIERS(X(57)), CC),
     FORM("SHL", SHL, GROUP_5C(48), OPERANDS(RESULT, A(), B()), MODIFIERS(FLAG(WRAP, 39, "W"), X(43)), CC),
     FORM("SHR", SHR, GROUP_5C(28), OPERANDS(RESULT, A(), B()), MODIFIERS(SIGNEDNESS, FLAG(WRAP, 39, "W"), MODIFIER(EXTENDED, 43, 2, "|?|X|XHI"), FLAG(REVERSE, 40, "BREV")), CC),
-    FORM("SHF.L", SHF_L, 0xfff8, {0x5bf8, 0, 0x36f8}, OPERANDS(RESULT, A(), OPERAND(B, SECOND_SOURCE, .bits = {20, 6}, .immediate = LAYOUT_UNSIGNED), C()), SHF_MODIFIERS),
-    FORM("SHF.R", SHF_R, 0xfff8, {0x5cf8, 0, 0x38f8}, OPERANDS(RESULT, A(), OPERAND(B, SECOND_SOURCE, .bits = {20, 6}, .immediate = LAYOUT_UNSIGNED), C()), SHF_MODIFIERS),
+    FORM("SHF.L", SHF_L, 0xfff8, {0x5bf8, 0, 0x36f8}, OPERANDS(RESULT, A(), OPERAND(B, SECOND_SOURCE, .bits = BITS(20, 6), .immediate = LAYOUT_UNSIGNED), C()), SHF_MODIFIERS),
+    FORM("SHF.R", SHF_R, 0xfff8, {0x5cf8, 0, 0x38f8}, OPERANDS(RESULT, A(), OPERAND(B, SECOND_SOURCE, .bits = BITS(20, 6), .immediate = LAYOUT_UNSIGNED), C()), SHF_MODIFIERS),
     FORM("BFE", BFE, GROUP_5C(00), OPERANDS(RESULT, A(), B()), MODIFIERS(SIGNEDNESS, FLAG(REVERSE, 40, "BREV")), CC),
     FORM("BFI", BFI, 0xfff8, {0x5bf0, 0x4bf0, 0x36f0, 0x53f0}, OPERANDS(RESULT, A(), B(), C()), CC),
     FORM("FLO", FLO, GROUP_5C(30), OPERANDS(RESULT, B(.invert = 40)), MODIFIERS(SIGNEDNESS, FLAG(MODE, 41, "SH")), CC),
@@ -176,8 +177,8 @@ const MaxwellForm maxwell_forms[] = {
          MODIFIERS(MODIFIER(MODE, 24, 2, "AND|OR|XOR"), COMBINE)),
     FORM("CSET", CSET, 0xfff8, {0x5098}, OPERANDS(RESULT, OPERAND(A, FLAGS, ), SOURCE_PREDICATE), MODIFIERS(BF(44), MODIFIER(COMPARE, 8, 5, MAXWELL_CONDITIONS), COMBINE), CC),
     FORM("CSETP", CSET, 0xfff8, {0x50a0}, OPERANDS(P_AND_Q, OPERAND(A, FLAGS, ), SOURCE_PREDICATE), MODIFIERS(MODIFIER(COMPARE, 8, 5, MAXWELL_CONDITIONS), COMBINE)),
-    FORM("P2R", P2R, GROUP_5C(e8), OPERANDS(RESULT, OPERAND(EXTRA, FLAGS, .bits = {40, 1}), A(), B()), MODIFIERS(MODIFIER(MODE, 41, 2, "|B1|B2|B3"))),
-    FORM("R2P", R2P, GROUP_5C(f0), OPERANDS(OPERAND(EXTRA, FLAGS, .bits = {40, 1}), A(BYTE), B())),
+    FORM("P2R", P2R, GROUP_5C(e8), OPERANDS(RESULT, OPERAND(EXTRA, FLAGS, .bits = BITS(40, 1)), A(), B()), MODIFIERS(MODIFIER(MODE, 41, 2, "|B1|B2|B3"))),
+    FORM("R2P", R2P, GROUP_5C(f0), OPERANDS(OPERAND(EXTRA, FLAGS, .bits = BITS(40, 1)), A(BYTE), B())),
 
     /* Packed bytes and halfwords */
     FORM("VADD", VADD, 0xfc00, {0x2000}, OPERANDS(RESULT, A(.negate = 57, PIECE(36)), VIDEO_B(.negate = 56), C()),
@@ -262,18 +263,18 @@ const MaxwellForm maxwell_forms[] = {
     FORM("LDC", LDC, 0xfff8, {0xef90}, OPERANDS(RESULT, OPERAND(A, INDEXED_CONSTANT, )), MODIFIERS(MODIFIER(TYPE, 48, 3, "U8|S8|U16|S16||64"), MODIFIER(MODE, 44, 2, "|IL|IS|ISL"))),
     FORM("ATOM", ATOM, 0xff00, {0xed00}, OPERANDS(RESULT, ADDRESS(28, 20), B()), MODIFIERS(E(48), MODIFIER(MODE, 52, 4, ATOMICS "|EXCH"), ATOMIC_TYPE(49)), .flavour = MAXWELL_GLOBAL),
     FORM("RED", ATOM, 0xfff8, {0xebf8}, OPERANDS(ADDRESS(28, 20), STORED), MODIFIERS(E(48), MODIFIER(MODE, 23, 3, ATOMICS), ATOMIC_TYPE(20)), .flavour = MAXWELL_GLOBAL),
-    FORM("ATOMS", ATOM, 0xff00, {0xec00}, OPERANDS(RESULT, OPERAND(A, MEMORY_WORDS, .bits = {30, 22}), B()),
+    FORM("ATOMS", ATOM, 0xff00, {0xec00}, OPERANDS(RESULT, OPERAND(A, MEMORY_WORDS, .bits = BITS(30, 22)), B()),
          MODIFIERS(MODIFIER(MODE, 52, 4, ATOMICS "|EXCH"), MODIFIER(TYPE, 28, 2, "|S32|U64|S64")), .flavour = MAXWELL_SHARED),
-    FORM("ATOM", ATOM_CAS, 0xfff0, {0xeef0}, OPERANDS(RESULT, ADDRESS(28, 20), OPERAND(B, COMPARED, .select = {50, 2}), OPERAND(C, SWAPPED, .select = {50, 2})),
+    FORM("ATOM", ATOM_CAS, 0xfff0, {0xeef0}, OPERANDS(RESULT, ADDRESS(28, 20), OPERAND(B, COMPARED, .select = BITS(50, 2)), OPERAND(C, SWAPPED, .select = BITS(50, 2))),
          MODIFIERS(E(48), MODIFIER(TYPE, 49, 1, "CAS|CAS.64")), .flavour = MAXWELL_GLOBAL),
-    FORM("ATOMS", ATOM_CAS, 0xff80, {0xee00}, OPERANDS(RESULT, OPERAND(A, MEMORY_WORDS, .bits = {30, 22}), OPERAND(B, COMPARED, .select = {28, 2}), OPERAND(C, SWAPPED, .select = {28, 2})),
+    FORM("ATOMS", ATOM_CAS, 0xff80, {0xee00}, OPERANDS(RESULT, OPERAND(A, MEMORY_WORDS, .bits = BITS(30, 22)), OPERAND(B, COMPARED, .select = BITS(28, 2)), OPERAND(C, SWAPPED, .select = BITS(28, 2))),
          MODIFIERS(MODIFIER(MODE, 53, 2, "CAST|CAST.SPIN|CAS"), FLAG(TYPE, 52, "64")), .flavour = MAXWELL_SHARED),
     FORM("MEMBAR", NOP, 0xfff8, {0xef98}, MODIFIERS(MODIFIER(MODE, 8, 2, "CTA|GL|SYS|VC"), MODIFIER(HINT, 0, 2, "|IVALLD|IVALLT|IVALLTD"))),
     NAMED("CCTL", NOP, 0xffe0, 0xef60), NAMED("CCTLL", NOP, 0xffe0, 0xef80), NAMED("CCTLT", NOP, 0xfff8, 0xebf0, 0xebe8),
 
     /* The work-item and its neighbours */
-    FORM("S2R", S2R, 0xfff8, {0xf0c8}, OPERANDS(RESULT, OPERAND(A, SPECIAL, .bits = {20, 8}))),
-    FORM("CS2R", S2R, 0xfff8, {0x50c8}, OPERANDS(RESULT, OPERAND(A, SPECIAL, .bits = {20, 8}))),
+    FORM("S2R", S2R, 0xfff8, {0xf0c8}, OPERANDS(RESULT, OPERAND(A, SPECIAL, .bits = BITS(20, 8)))),
+    FORM("CS2R", S2R, 0xfff8, {0x50c8}, OPERANDS(RESULT, OPERAND(A, SPECIAL, .bits = BITS(20, 8)))),
     FORM("LEPC", LEPC, 0xfff8, {0x50d0}, OPERANDS(RESULT)),
     BARRIER(0, A(), REGISTER(B, 20, )), BARRIER(1, A(), UNSIGNED(B, 20, 12, UNLESS(0))),
     BARRIER(2, UNSIGNED(A, 8, 8, ), REGISTER(B, 20, )), BARRIER(3, UNSIGNED(A, 8, 8, ), UNSIGNED(B, 20, 12, UNLESS(0))),
@@ -281,7 +282,7 @@ const MaxwellForm maxwell_forms[] = {
     SHUFFLE(0, REGISTER(B, 20, ), C()), SHUFFLE(1, UNSIGNED(B, 20, 5, ), C()),
     SHUFFLE(2, REGISTER(B, 20, ), UNSIGNED(C, 34, 13, )), SHUFFLE(3, UNSIGNED(B, 20, 5, ), UNSIGNED(C, 34, 13, )),
     FORM("VOTE", VOTE, 0xfff8, {0x50d8}, OPERANDS(REGISTER(D, 0, UNLESS(MAXWELL_RZ)), PREDICATE(P, 45, ), SOURCE_PREDICATE), MODIFIERS(MODIFIER(MODE, 48, 2, "ALL|ANY|EQ"))),
-    FORM("IPA", IPA, 0xff00, {0xe000}, OPERANDS(RESULT, OPERAND(A, ATTRIBUTE, .bits = {28, 10}), REGISTER(B, 20, UNLESS(MAXWELL_RZ)), REGISTER(C, 39, UNLESS(MAXWELL_RZ)),
+    FORM("IPA", IPA, 0xff00, {0xe000}, OPERANDS(RESULT, OPERAND(A, ATTRIBUTE, .bits = BITS(28, 10)), REGISTER(B, 20, UNLESS(MAXWELL_RZ)), REGISTER(C, 39, UNLESS(MAXWELL_RZ)),
                                                 PREDICATE(PREDICATE, 47, .invert = 50, UNLESS(MAXWELL_PT))),
          MODIFIERS(MODIFIER(MODE, 54, 2, "PASS||CONSTANT|SC"), MODIFIER(SUBMODE, 52, 2, "|CENTROID|OFFSET"), SAT(51)), WHERE(BIT(38) | 0xff00, 0xff00)),
     FORM("NOP", NOP, 0xfff8, {0x50b0}, OPERANDS(CONDITION(8), UNSIGNED(A, 20, 16, UNLESS(0))), MODIFIERS(FLAG(HINT, 13, "TRIG"))),
@@ -289,7 +290,7 @@ const MaxwellForm maxwell_forms[] = {
 
     /* Control */
     FORM("BRA", BRA, 0xfff0, {0xe240}, OPERANDS(CONDITION(0), TARGET), MODIFIERS(FLAG(MODE, 7, "U"), FLAG(HINT, 6, "LMT")), WHERE(BIT(5), 0)),
-    FORM("JMP", BRA, 0xfff0, {0xe210}, OPERANDS(CONDITION(0), OPERAND(A, ABSOLUTE, .bits = {20, 32})), MODIFIERS(FLAG(MODE, 7, "U"), FLAG(HINT, 6, "LMT")), WHERE(BIT(5), 0)),
+    FORM("JMP", BRA, 0xfff0, {0xe210}, OPERANDS(CONDITION(0), OPERAND(A, ABSOLUTE, .bits = BITS(20, 32))), MODIFIERS(FLAG(MODE, 7, "U"), FLAG(HINT, 6, "LMT")), WHERE(BIT(5), 0)),
     FORM("BRX", BRX, 0xfff0, {0xe250}, OPERANDS(CONDITION(0), A(), SIGNED(B, 20, 24, UNLESS(0))), MODIFIERS(FLAG(HINT, 6, "LMT")), WHERE(BIT(5), 0)),
     FORM("CAL", CAL, 0xfff0, {0xe260}, OPERANDS(TARGET), MODIFIERS(MODIFIER(HINT, 6, 1, "NOINC|")), .has_no_guard = true, WHERE(BIT(5), 0)),
     FORM("PRET", PUSH, 0xfff0, {0xe270}, OPERANDS(TARGET), MODIFIERS(MODIFIER(HINT, 6, 1, "NOINC|")), .flavour = MAXWELL_ENTRY_RETURN, .has_no_guard = true, WHERE(BIT(5), 0)),

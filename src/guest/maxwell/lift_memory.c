@@ -87,8 +87,8 @@ static void update(MaxwellLifter *lifter, IrValue pointer)
         (operation == GPU_ATOMIC_MIN_UNSIGNED || operation == GPU_ATOMIC_MAX_UNSIGNED))
         operation = operation == GPU_ATOMIC_MIN_UNSIGNED ? GPU_ATOMIC_MIN_SIGNED : GPU_ATOMIC_MAX_SIGNED;
     if (type == F32 || type == F16_PAIR) {
-        old = gpu_load(lifter->gpu, pointer, 32);
-        gpu_store(lifter->gpu, pointer, add_floats(lifter, old, value, type == F16_PAIR));
+        old = gpu_begin_update(lifter->gpu, pointer, 32);
+        gpu_end_update(lifter->gpu, pointer, add_floats(lifter, old, value, type == F16_PAIR));
     } else {
         old = gpu_atomic(lifter->gpu, operation, pointer, value, NULL);
     }
