@@ -18,6 +18,8 @@ enum {
     TTA_TRAP_GUEST_JUMP = 6,        /* to an address that was not translated */
     TTA_TRAP_GUEST_MEMORY = 7,
     TTA_TRAP_GUEST_SYSTEM_CALL = 8,
+    TTA_TRAP_GUEST_STACK = 9,
+    TTA_TRAP_GUEST_IMPORT = 10, /* with the import's hash for an address */
 };
 
 /* Ends the program; the simulator reports the kind and the address. */

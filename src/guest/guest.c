@@ -2,6 +2,7 @@
 
 #include "guest/gcn/gcn.h"
 #include "guest/maxwell/maxwell.h"
+#include "guest/ppu/ppu.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
@@ -10,6 +11,7 @@
 
 static const Guest *const guests[] = {
     &gcn_guest,
+    &ppu_guest,
     &maxwell_guest,
     NULL,
 };

@@ -82,6 +82,8 @@ IrValue ir_compare_constant(const Ir *ir, LLVMIntPredicate predicate, IrValue le
 
 IrValue ir_select(const Ir *ir, IrValue condition, IrValue if_true, IrValue if_false)
 {
+    if (LLVMIsAConstantInt(condition))
+        return LLVMIsNull(condition) ? if_false : if_true;
     return LLVMBuildSelect(ir->builder, condition, if_true, if_false, "");
 }
 
@@ -146,12 +148,21 @@ IrValue ir_call(const Ir *ir, IrValue function, IrValue *arguments, size_t count
                           "");
 }
 
-void ir_add_attribute(const Ir *ir, IrValue function, const char *name)
+static LLVMAttributeRef attribute(const Ir *ir, const char *name)
 {
     unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
     assert(kind != 0);
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                            LLVMCreateEnumAttribute(ir->context, kind, 0));
+    return LLVMCreateEnumAttribute(ir->context, kind, 0);
+}
+
+void ir_add_attribute(const Ir *ir, IrValue function, const char *name)
+{
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute(ir, name));
+}
+
+void ir_add_call_attribute(const Ir *ir, IrValue call, const char *name)
+{
+    LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, attribute(ir, name));
 }
 
 static IrValue current_function(const Ir *ir)

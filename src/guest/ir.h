@@ -55,6 +55,7 @@ IrValue ir_call_named(const Ir *ir, const char *name, LLVMTypeRef result, IrValu
 IrValue ir_call(const Ir *ir, IrValue function, IrValue *arguments, size_t count);
 /* An attribute without a value, such as "noinline". */
 void ir_add_attribute(const Ir *ir, IrValue function, const char *name);
+void ir_add_call_attribute(const Ir *ir, IrValue call, const char *name);
 
 /* Appends a block to the function that the builder is in. */
 LLVMBasicBlockRef ir_new_block(const Ir *ir, const char *name);

@@ -44,9 +44,13 @@ static const char *trap_name(Simulator *simulator, uint64_t kind)
         [TTA_TRAP_BUILTIN] = "the program ran into a trap",
         [TTA_TRAP_DIVIDE_BY_ZERO] = "division by zero",
         [TTA_TRAP_GUEST_INSTRUCTION] = "guest trap, or instruction with no translation",
-        [TTA_TRAP_GUEST_JUMP] = "guest jump to code that was not translated",
+        [TTA_TRAP_GUEST_JUMP] =
+            "guest jump to code that was not translated (give ttacc --guest-entry or --guest-interpreter)",
         [TTA_TRAP_GUEST_MEMORY] = "bad guest memory access",
         [TTA_TRAP_GUEST_SYSTEM_CALL] = "unsupported guest system call",
+        [TTA_TRAP_GUEST_STACK] = "the guest's stack is full (give ttacc a larger --guest-stack)",
+        [TTA_TRAP_GUEST_IMPORT] =
+            "call of a guest import that no C file defines ('tta guest' lists the imports)",
     };
     return kind < COUNT_OF(names) ? names[kind]
                                   : arena_format(simulator->arena, "trap of kind %" PRIu64, kind);
@@ -64,7 +68,9 @@ void outcome_of_end(Simulator *simulator)
     }
     /* A guest's trap gives an address of the guest. Any other gives a return address, or 0. */
     const char *where = "";
-    if (kind >= TTA_TRAP_GUEST_INSTRUCTION) {
+    if (kind == TTA_TRAP_GUEST_IMPORT) {
+        where = arena_format(simulator->arena, ", hash 0x%08" PRIx64, address);
+    } else if (kind >= TTA_TRAP_GUEST_INSTRUCTION) {
         where = arena_format(simulator->arena, ", guest address 0x%" PRIx64, address);
     } else if (address > simulator->machine->delay_slots &&
                address <= simulator->program->instructions.count) {

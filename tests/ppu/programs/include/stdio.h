@@ -1,0 +1,2 @@
+/* All the library that start.c has. */
+int putchar(int character);

@@ -1,0 +1,112 @@
+"""Every instruction agrees with QEMU on seeded random and edge operands, lifted and interpreted.
+
+usage: test_instructions.py [--seed N] [--states N] [--cases N] [--machine ADF] [--only PATTERN]
+
+Without --machine the lifted code runs on the host."""
+import argparse
+import collections
+import random
+import re
+import struct
+import sys
+import tempfile
+from pathlib import Path
+
+import ppu_tools
+from instruction_cases import LAYOUT, MEMORY, STATE_BYTES, Case, Row, case_for, encode, program, read_table, state
+
+# These have tests of their own: they end the program, read a clock, or are not in QEMU.
+ELSEWHERE = re.compile(r"sc|t[dw]i?|mftb.*|mfpvr|(l|st)v[lr]xl?")
+INTEGER_FAMILIES = ("add", "multiply", "multiply_high", "divide", "compare", "logic", "extend", "count_zeros", "shift", "shift_signed",
+                    "rotate_word", "rotate_double")
+ROUNDED_UP, ROUNDED, CLASS, ANY_EXCEPTION = 1 << 18, 1 << 17, 31 << 12, 1 << 31
+
+
+def ignored_bits(row: Row, field: str) -> int:
+    """What the architecture leaves undefined, or QEMU does not model."""
+    if field != "fpscr":
+        return 0
+    return ROUNDED_UP
+
+
+def is_close(name: str, wanted: bytes, got: bytes) -> bool:
+    """The architecture promises the estimates to 1 part in 16 and to 1/32. This asks for more."""
+    pairs = zip(struct.unpack(">4f", wanted), struct.unpack(">4f", got), strict=True)
+    return all(repr(want) == repr(have) or abs(want - have) <= (abs(want) / 4096 + 3e-45 if name == "vexptefp" else 1 / 4096) for want, have in pairs)
+
+
+def differences(row: Row, wanted: bytes, got: bytes) -> list[str]:
+    found = []
+    for field, (offset, size) in LAYOUT.items():
+        want, have = wanted[offset:offset + size], got[offset:offset + size]
+        if want == have or (row.name in ("vexptefp", "vlogefp") and size == 16 and is_close(row.name, want, have)):
+            continue
+        if (int.from_bytes(want) ^ int.from_bytes(have)) & ~ignored_bits(row, field):
+            found.append(f"{field} is {have.hex()}, not {want.hex()}")
+    return found
+
+
+def chain(rows: list[Row], starts: list[str], rng: random.Random) -> Case:
+    """Instructions in a row, after loads and constants of which the lifter knows something."""
+    chosen = rng.choices(rows, k=6)
+    lines = [rng.choice(starts).format(register=i + 4, real=i + 1, at=f"{MEMORY + 4 * rng.randrange(14)}(3)", number=rng.randint(-9, 70)) for i in range(4)]
+    words = [encode(row, rng, records=row.family in INTEGER_FAMILIES) for row in chosen]
+    return Case(Row("chain", 0, "", "", "", ""), lines + [f".long {word} # {row.name}" for row, word in zip(chosen, words, strict=True)])
+
+
+def groups(rows: list[Row], count: int, rng: random.Random) -> list[tuple[list[Case], bool]]:
+    """Lists of cases, and whether their program reads the FPSCR."""
+    floats = [row for row in rows if row.family.startswith("float_")]
+    integers = [row for row in rows if row.family in INTEGER_FAMILIES]
+    narrow = ["lwz {register},{at}", "lha {register},{at}", "lwa {register},{at}", "lbz {register},{at}", "li {register},{number}", "nop"]
+    chains = [chain(integers, narrow, rng) for _ in range(25 * count if integers else 0)]
+    chains += [chain(floats, ["lfs {real},{at}"] * 5 + ["nop"], rng) for _ in range(15 * count if floats else 0)]
+    chains += [Case(row, [*(f"lfs {i + 1},{MEMORY + 4 * i}(3)" for i in range(4 * singles)), f".long {encode(row, rng, records=False)}"])
+               for row in floats for singles in (0, 1)]
+    cases = [case_for(row, rng) for row in rows for _ in range(count if row.family.startswith("vector") else 2 * count)]
+    return [(cases[start:start + 400], True) for start in range(0, len(cases), 400)] + [(chains, False)] * bool(chains)
+
+
+def check(cases: list[Case], states: list[bytes], has_fpscr: bool, is_hidden: bool, folder: Path, machine: Path | None) -> int:
+    executable = ppu_tools.assemble(folder / "cases.elf", program(cases, states, has_fpscr, is_hidden))
+    flags = [ppu_tools.INTERPRETER] * is_hidden
+    wanted = ppu_tools.run_qemu(executable)
+    got = ppu_tools.run_tta(executable, *flags, machine=machine) if machine else ppu_tools.run_host(executable, *flags)
+    assert len(wanted) == len(got) == STATE_BYTES * len(cases) * len(states), (len(wanted), len(got))
+    failures: collections.Counter[str] = collections.Counter()
+    for start in range(0, len(wanted), STATE_BYTES):
+        case, number = cases[start // STATE_BYTES // len(states)], start // STATE_BYTES % len(states)
+        pair = wanted[start:start + STATE_BYTES], got[start:start + STATE_BYTES]
+        found = pair[0] != pair[1] and differences(case.row, *pair)
+        failures[case.row.name] += bool(found)
+        if found and failures[case.row.name] <= 2:
+            inputs = [f"{field}={states[number][offset:offset + size].hex()}" for field, (offset, size) in LAYOUT.items()
+                      if field[0] == (case.row.name[0] if case.row.name[0] in "fv" else "r")]
+            print(f"{case.row.name}, {'interpreted' if is_hidden else 'lifted'}: {case.lines}\n  {' '.join(inputs)}\n  {'; '.join(found)}")
+    return failures.total()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--states", type=int, default=100)
+    parser.add_argument("--cases", type=int, default=2, help="for each instruction")
+    parser.add_argument("--machine", type=Path)
+    parser.add_argument("--only", default=".*", help="a pattern for the instructions' names")
+    options = parser.parse_args()
+    ppu_tools.require_tools()
+    rng = random.Random(options.seed)
+    rows = [row for row in read_table() if not ELSEWHERE.fullmatch(row.name) and re.fullmatch(options.only, row.name)]
+    states = [state(rng) for _ in range(options.states)]
+    failures = runs = 0
+    with tempfile.TemporaryDirectory() as folder:
+        for cases, has_fpscr in groups(rows, options.cases, rng):
+            for is_hidden in (False, True):
+                failures += check(cases, states, has_fpscr, is_hidden, Path(folder), options.machine)
+                runs += len(cases) * len(states)
+    print(f"{len(rows)} instructions, {runs} runs, {failures} differ")
+    return failures > 0 or runs == 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
