@@ -9,6 +9,7 @@
 #include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/KnownBits.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
@@ -49,6 +50,31 @@ bool shim_inline_call(LLVMValueRef call)
     auto *site = unwrap<CallBase>(call);
     return isInlineViable(*site->getCalledFunction()).isSuccess() &&
            InlineFunction(*site, information).isSuccess();
+}
+
+LLVMValueRef shim_clone_function(LLVMValueRef function)
+{
+    ValueToValueMapTy copies;
+    Function *clone = CloneFunction(unwrap<Function>(function), copies);
+    clone->setLinkage(GlobalValue::InternalLinkage);
+    return wrap(clone);
+}
+
+void shim_call_other_if(LLVMValueRef call, LLVMValueRef condition, LLVMValueRef other)
+{
+    auto *original = unwrap<CallInst>(call), *copy = cast<CallInst>(original->clone());
+    Instruction *then_end, *else_end;
+    SplitBlockAndInsertIfThenElse(unwrap(condition), original, &then_end, &else_end);
+    BasicBlock *after = original->getParent();
+    original->moveBefore(else_end->getIterator());
+    copy->insertBefore(then_end->getIterator());
+    copy->setCalledOperand(unwrap(other));
+    if (original->use_empty())
+        return;
+    PHINode *result = PHINode::Create(original->getType(), 2, "", after->begin());
+    original->replaceAllUsesWith(result);
+    result->addIncoming(original, original->getParent());
+    result->addIncoming(copy, copy->getParent());
 }
 
 LLVMValueRef shim_append_parameter(LLVMValueRef function, LLVMTypeRef type)

@@ -22,6 +22,10 @@ void shim_drop_definition(LLVMValueRef global);
 LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction);
 /* Returns false if the call cannot be inlined. */
 bool shim_inline_call(LLVMValueRef call);
+/* A copy in the same module, with internal linkage. */
+LLVMValueRef shim_clone_function(LLVMValueRef function);
+/* Makes the call only if the condition is false, and else the same call of `other`. */
+void shim_call_other_if(LLVMValueRef call, LLVMValueRef condition, LLVMValueRef other);
 /* Replaces a variadic function by one with a last parameter of that type in place of the dots. */
 LLVMValueRef shim_append_parameter(LLVMValueRef function, LLVMTypeRef type);
 /* Replaces a call by one of another function type. The first `kept_count` arguments keep their attributes. */

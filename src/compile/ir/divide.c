@@ -88,6 +88,18 @@ static IrValue divide_by_constant(Compilation *compilation, IrValue instruction,
     return ir_resize(ir, quotient, ir_width(instruction));
 }
 
+/* With no remainder, as between two pointers, the inverse of the divisor's odd part modulo the word will do.
+ */
+static IrValue divide_exactly(const Ir *ir, IrValue dividend, int64_t divisor, bool is_signed)
+{
+    unsigned shift = __builtin_ctzll(divisor);
+    uint64_t odd = is_signed ? (uint64_t)(divisor >> shift) : (uint64_t)divisor >> shift, inverse = odd;
+    while (inverse * odd != 1)
+        inverse *= 2 - inverse * odd;
+    return ir_binary_constant(
+        ir, LLVMMul, ir_binary_constant(ir, is_signed ? LLVMAShr : LLVMLShr, dividend, shift), inverse);
+}
+
 IrValue lower_division(Compilation *compilation, IrValue instruction)
 {
     const Ir *ir = &compilation->ir;
@@ -107,6 +119,8 @@ IrValue lower_division(Compilation *compilation, IrValue instruction)
         if (!(size & (size - 1)) ||
             (width_bits <= word_bits && target_has(target, OPERATION_MULHIU) && !target->optimises_for_size))
             return NULL;
+        if (!is_remainder && LLVMGetExact(instruction) && width_bits <= word_bits)
+            return divide_exactly(ir, dividend, value, is_signed);
         IrValue quotient =
             width_bits <= word_bits ? divide_by_constant(compilation, instruction, is_signed, value) : NULL;
         if (quotient)

@@ -35,14 +35,6 @@ static void list_callees_first(Arena *arena, IrValue function, Map *visits, Heat
     map_put_number(visits, (uintptr_t)function, CLOSED);
 }
 
-static bool is_address_taken(IrValue function)
-{
-    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
-        if (direct_callee(LLVMGetUser(use)) != function)
-            return true;
-    return false;
-}
-
 static void measure(Compilation *compilation, Heat *heat, FunctionHeat *entry)
 {
     if (LLVMGetLinkage(entry->function) == LLVMExternalLinkage)

@@ -98,7 +98,7 @@ static void prepare_for_selection(Compilation *compilation)
                                    "simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops;hoist-"
                                    "common-insts;sink-common-insts>)");
     if (compilation->enables[OPTIMISE_STRENGTH_REDUCTION])
-        run_module_passes(compilation, "function(loop(canon-freeze,loop-reduce),early-cse)");
+        run_module_passes(compilation, "function(loop(canon-freeze,loop-reduce),early-cse,loop-mssa(licm))");
     estimate_heat(compilation); /* for the odds that it leaves on counted loops */
 }
 
@@ -108,6 +108,8 @@ static void optimise_without_machine(Compilation *compilation)
     keep_unroll_pragmas(compilation, function);
     const char *level = compilation->level == LEVEL_OS ? "Oz" : compilation->level == LEVEL_O1 ? "O1" : "O2";
     run_module_passes(compilation, arena_format(compilation->arena, "thinlto-pre-link<%s>", level));
+    if (specialise_for_callees(compilation))
+        run_module_passes(compilation, "globaldce,deadargelim");
     finish_stage(compilation, "simplify");
 
     run_on_each(compilation, inline_hot_calls(compilation), SIMPLIFY);

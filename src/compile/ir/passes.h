@@ -47,6 +47,8 @@ IrValue lower_division(Compilation *compilation, IrValue instruction);
 IrValue call_routine(Compilation *compilation, IrValue origin, const char *operation, const char *routine,
                      LLVMTypeRef result, IrValue *arguments, size_t count);
 
+/* specialise.c. Returns whether it made any copy. */
+bool specialise_for_callees(Compilation *compilation);
 /* inline.c, unroll.c. Each spends code where it saves most time, and returns the functions that it changed.
  */
 ValueArray inline_hot_calls(Compilation *compilation);

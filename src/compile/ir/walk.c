@@ -50,6 +50,14 @@ ValueArray calls_of(Arena *arena, IrValue function)
     return calls;
 }
 
+bool is_address_taken(IrValue function)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
+        if (direct_callee(LLVMGetUser(use)) != function)
+            return true;
+    return false;
+}
+
 const char *value_name(IrValue value)
 {
     size_t length;

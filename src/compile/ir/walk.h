@@ -52,6 +52,7 @@ bool is_annotation(IrValue function);
 #define INSTRUCTION_ATTRIBUTE "tta-instruction"
 bool is_instruction_function(IrValue function);
 bool has_local_linkage(IrValue global);
+bool is_address_taken(IrValue function);
 
 unsigned attribute_kind(const char *name);
 bool has_attribute(IrValue function, const char *name);

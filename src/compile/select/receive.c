@@ -299,11 +299,21 @@ static void end_function(void *context, const uint8_t *may_alias, uint32_t class
     propagate_operands(emitter);
     replace_instruction_functions(emitter);
     propagate_operands(emitter);
+    if (compilation->enables[OPTIMISE_ADDRESSES]) {
+        share_scaled_indices(emitter);
+        propagate_operands(emitter);
+    }
+    if (compilation->enables[OPTIMISE_BALANCE]) {
+        balance_chains(emitter);
+        propagate_operands(emitter);
+    }
     if (compilation->enables[OPTIMISE_FUSE])
         fuse_operations(emitter);
     expand_function(emitter);
     propagate_operands(emitter);
     mark_safe_accesses(emitter);
+    if (compilation->enables[OPTIMISE_ADDRESSES])
+        choose_short_constants(emitter);
     emitter->selection->module->functions.items[receiver->function_id] = receiver->function;
 }
 

@@ -89,10 +89,15 @@ Operand emit_constant_product(Emitter *emitter, Operand value, int64_t factor);
 Operand emit_load(Emitter *emitter, Operand address, MemoryAccess access, ShimExtension extension);
 void emit_store(Emitter *emitter, Operand address, Operand value, MemoryAccess access);
 
-/* peephole.c. Moves constants and copies into the operands that use them, and removes what is dead. */
+/* propagate.c. Moves constants and copies into the operands that use them, and removes what is dead. */
 void propagate_operands(Emitter *emitter);
-/* Makes one operation of two where the machine has such a one. */
+/* addresses.c */
+void share_scaled_indices(Emitter *emitter);
+void choose_short_constants(Emitter *emitter);
+/* chains.c */
+void balance_chains(Emitter *emitter);
+/* fuse.c. Makes one operation of two where the machine has such a one. */
 void fuse_operations(Emitter *emitter);
-/* Sets `is_safe` where an address is known to lie within its object. */
+/* safety.c. Sets `is_safe` where an address is known to lie within its object. */
 void mark_safe_accesses(Emitter *emitter);
 #endif
