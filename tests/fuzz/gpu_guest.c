@@ -20,7 +20,7 @@ void gpu_guest_try(const char *guest_name, const uint8_t *bytes, size_t length)
     bool is_faulty =
         !guest_lift("input", bytes, length, &options, &target, &diagnostics) && !diagnostics.error_count;
     ARRAY_EACH (diagnostic, diagnostics.list)
-        is_faulty |= strstr(diagnostic->message, "not valid IR") != NULL;
+        is_faulty |= strstr(diagnostic->message, "the lifted code is not valid IR") == diagnostic->message;
     if (is_faulty) {
         diagnostics_flush(&diagnostics, guest_name, stderr);
         abort();

@@ -44,7 +44,7 @@ class Writer:
             "__builtin_popcount($W)", "__builtin_clz($W | 1)", "__builtin_ctz($W | 1u << 31)", "__builtin_bswap32($W)",
             "__builtin_bitreverse32($W)", "__builtin_rotateleft32($W, $W)", "__builtin_elementwise_min((s32)$W, (s32)$W)",
             "__builtin_elementwise_max($W, $W)", "__builtin_elementwise_add_sat($W, $W)", "__builtin_elementwise_sub_sat((s32)$W, (s32)$W)",
-            "__builtin_elementwise_abs((s32)$W >> 1)", "__builtin_popcountl($L)", "__builtin_clzl($L | 1)", "float_bits($F + 0.0f)",
+            "__builtin_elementwise_abs((s32)$W >> 1)", "__builtin_popcountg($L)", "__builtin_clzg($L | 1)", "float_bits($F + 0.0f)",
             "double_bits($D + 0.0)", "(s32)__builtin_fmaxf(__builtin_fminf($F, 1e9f), -1e9f)", "__builtin_fmin(__builtin_fabs($D), 4e9)"], depth) + ")"
 
     def wide(self, depth):

@@ -20,8 +20,9 @@ const char *maxwell_value_name(const char *names, unsigned value, int *length)
 {
     for (; value; value--) {
         names = strchr(names, '|');
-        if (!names++)
+        if (!names)
             return NULL;
+        names++;
     }
     *length = (int)strcspn(names, "|");
     return *names == '?' ? NULL : names;

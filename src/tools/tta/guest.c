@@ -71,7 +71,7 @@ const Command guest_command = {
                                 {"tree", 0, NULL, "print the code as sequences, conditions and loops"},
                                 {"function", 'f', "NAME", "show only this function or kernel"},
                                 {"guest", 0, "NAME", "say whose raw code it is: gcn or maxwell"},
-                                {"guest-entry", 0, "ADDRESS", "PPU code also starts here; may be repeated"},
+                                {"guest-entry", 0, "ADDRESS", "code also starts here; may be repeated"},
                                 {"output", 'o', "FILE", "write there, not to standard output"},
                                 {0}},
     .least_operands = 1,
