@@ -165,7 +165,7 @@ static void random_graphs_run_the_same_path(void)
     CU_ASSERT(irreducible > 500 && irreducible < 3500);
 }
 
-/* The bound is on the size; bench/structure.c measures the time. */
+/* The bound is on the size; time_structure.c measures the time. */
 static void conditions_in_a_row_copy_nothing(void)
 {
     enum { CONDITIONS = 1000 };

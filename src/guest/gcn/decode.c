@@ -82,6 +82,8 @@ static void read_scalar_memory(GcnInstruction *instruction)
     bool is_immediate = field(instruction, 8, 1);
     instruction->scalar_offset = operand(field(instruction, 0, 8), is_immediate ? 'k' : 'i');
     instruction->immediate = is_immediate ? (int32_t)field(instruction, 0, 8) : 0;
+    if (instruction->scalar_offset.code >= GCN_SCALAR_COUNT && instruction->scalar_offset.code < GCN_LITERAL)
+        instruction->fault = "its offset must be a register or a number of words";
 }
 
 static bool has_scalar_destination(const GcnOpcode *opcode)
@@ -121,7 +123,9 @@ static void read_long_vector(GcnInstruction *instruction)
     instruction->clamps = !carries && field(instruction, 11, 1);
     instruction->output_modifier = field(instruction, 59, 2);
     bool names_lane = opcode->kind == GCN_READ_LANE || opcode->kind == GCN_WRITE_LANE;
-    if (names_lane || (opcode->flags & (GCN_LITERAL_SECOND | GCN_LITERAL_THIRD)))
+    if (names_lane && gcn_is_vector_register(instruction->sources[1]))
+        instruction->fault = "a lane must be named by a scalar";
+    if (opcode->flags & (GCN_LITERAL_SECOND | GCN_LITERAL_THIRD))
         instruction->fault = "this opcode has no 64-bit encoding";
 }
 

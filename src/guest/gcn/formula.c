@@ -200,8 +200,10 @@ static Term read_call(Reader *reader, const char *name)
 static Term read_operand(Reader *reader)
 {
     const Ir *ir = reader->ir;
-    if (accept(reader, "~"))
-        return known(ir_not(ir, typed(ir, read_operand(reader), number(0))));
+    if (accept(reader, "~")) {
+        Term term = read_operand(reader);
+        return term.value ? known(ir_not(ir, term.value)) : number(~term.integer);
+    }
     if (accept(reader, "-")) {
         Term term = read_operand(reader);
         return term.value ? known(LLVMBuildFNeg(ir->builder, term.value, ""))

@@ -46,6 +46,14 @@ static void print_immediate(const GcnInstruction *instruction, Text *out)
         text_format(out, "0x%" PRIx16, (uint16_t)instruction->immediate);
 }
 
+/* The assembler would give a small number a shorter encoding. */
+static void print_literal(const GcnInstruction *instruction, Text *out)
+{
+    bool is_small = instruction->literal + 16 <= 80 && instruction->encoding != GCN_SOPK &&
+                    instruction->encoding != GCN_SMRD;
+    text_format(out, "%s0x%" PRIx32 "%s", is_small ? "lit(" : "", instruction->literal, is_small ? ")" : "");
+}
+
 static void print_value(const GcnInstruction *instruction, unsigned code, unsigned words, Text *out)
 {
     static const char *const reals[] = {"0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0"};
@@ -55,7 +63,7 @@ static void print_value(const GcnInstruction *instruction, unsigned code, unsign
     else if (code >= GCN_V0)
         print_registers(out, "v", code - GCN_V0, words);
     else if (code == GCN_LITERAL)
-        text_format(out, "0x%" PRIx32, instruction->literal);
+        print_literal(instruction, out);
     else if (code >= GCN_VCC_IS_ZERO)
         text_append(out, states[code - GCN_VCC_IS_ZERO]);
     else if (code >= GCN_HALF)

@@ -248,16 +248,19 @@ static void resolve_votes(SingleLane *single, IrValue function, bool trusts_any)
     }
 }
 
+/* A failed question says more about the cause than a mask that it keeps alive. */
 static void refuse_leftovers(SingleLane *single, IrValue function)
 {
+    IrValue cause = NULL;
     EACH_BLOCK (block, function)
         EACH_INSTRUCTION (call, block)
-            if (calls_kind(call, PREFIX)) {
-                IrValue address = LLVMGetOperand(call, LLVMGetNumArgOperands(call) - 1);
-                single->address =
-                    LLVMIsAConstantInt(address) ? LLVMConstIntGetZExtValue(address) : single->address;
-                single_lane_refuse(single);
-            }
+            if (calls_kind(call, PREFIX) && !(cause && (is_checked(cause) || is_reload(cause))))
+                cause = call;
+    if (!cause)
+        return;
+    IrValue address = LLVMGetOperand(cause, LLVMGetNumArgOperands(cause) - 1);
+    single->address = LLVMIsAConstantInt(address) ? LLVMConstIntGetZExtValue(address) : single->address;
+    single_lane_refuse(single);
 }
 
 bool single_lane_settle(SingleLane *single, Gpu *gpu, bool trusts_any)

@@ -14,7 +14,7 @@ KERNEL(bitfield)
     r ^= (a & b) | (~a & r);
     r += (a & 0xffffff) * (b & 0xffffff) + (u32)((s16)a * (s16)(b >> 16));
     r ^= (u32)(((s64)(s32)a * (s32)b) >> 32) + (a + b < a ? ~0u : a + b) + (a > b ? a - b : b - a);
-    r += (u32)__builtin_clzll(wide >> (i & 63) | 1) + 64 * (u32)__builtin_popcountll(wide);
+    r += (u32)__builtin_clzg(wide >> (i & 63) | 1) + 64 * (u32)__builtin_popcountg(wide);
     r ^= fold(wide << (i & 63) | wide >> (-i & 63));
     s32 halved = (s32)b >> 1;
     out[i] = r + (u32)(halved < 0 ? -halved : halved) + (u32)((s8)a < (s8)b ? (s8)a : (s8)b);
