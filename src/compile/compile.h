@@ -42,6 +42,9 @@ typedef struct {
 } Bitcode;
 
 bool compile_link(Arena *arena, const SourceOptions *options, Bitcode *bitcode, Diagnostics *diagnostics);
+/* Sets `is_cold` and `profile` from a file of `ttasim --profile-out`. */
+bool compile_load_guest_profile(Arena *arena, const char *path, GuestOptions *options,
+                                Diagnostics *diagnostics);
 
 /* All zero means -O3. */
 typedef struct {

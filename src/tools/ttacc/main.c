@@ -139,6 +139,9 @@ static bool run(Arena *arena, Request *request, Diagnostics *diagnostics)
         return true;
     if (!take_machine(arena, request, diagnostics))
         return false;
+    const char *profile = request->compile.scheduler.profile_path;
+    if (profile && !compile_load_guest_profile(arena, profile, &request->sources.guest, diagnostics))
+        return false;
     if (request->product == MAKE_OBJECTS)
         return write_objects(arena, request, diagnostics);
     if (request->product == MAKE_BITCODE)
