@@ -126,10 +126,18 @@ def case_for(row: Row, rng: random.Random) -> Case:
         word = word & ~(12 << 12) | 1 << 23
     elif row.name == "mtfsb1" and 24 <= word >> 21 & 31 <= 29:
         word = with_field(word, "t", 30)
+    elif row.name.startswith("fnm"):
+        # QEMU negates before it rounds, which is wrong when rounding up or down.
+        return Case(row, ["mtfsb0 30", f".long {word}"])
+    elif row.name == "vexptefp":
+        # QEMU's series is of no use far from zero.
+        source = word >> 11 & 31
+        return Case(row, ["vspltisw 0,3", "vcfsx 0,0,0", f"vminfp {source},{source},0", "vspltisw 0,-3", "vcfsx 0,0,0",
+                          f"vmaxfp {source},{source},0", f".long {word}"])
     elif row.name in ("vsl", "vsr"):
         return Case(row, [f"vspltb {word >> 11 & 31},{word >> 11 & 31},15", f".long {word}"])
     elif row.variant in ("SPR_LR", "SPR_VRSAVE"):
-        return Case(row, [f"mtspr {SPECIAL[row.variant]},5", f".long {word}", f"mfspr 8,{SPECIAL[row.variant]}"])
+        return Case(row, ["clrldi 5,5,32", f"mtspr {SPECIAL[row.variant]},5", f".long {with_field(word, 't', 5)}", f"mfspr 8,{SPECIAL[row.variant]}"])
     elif row.name == "mtxer":
         return Case(row, ["rlwinm 9,4,0,25,2", f".long {with_field(word, 't', 9)}"])
     return Case(row, [f".long {word}"])

@@ -16,17 +16,22 @@ import ppu_tools
 from instruction_cases import LAYOUT, MEMORY, STATE_BYTES, Case, Row, case_for, encode, program, read_table, state
 
 # These have tests of their own: they end the program, read a clock, or are not in QEMU.
-ELSEWHERE = re.compile(r"sc|t[dw]i?|mftb.*|mfpvr|(l|st)v[lr]xl?")
+ELSEWHERE = re.compile(r"sc|t[dw]i?|mftb.*|mfpvr|dstst|(l|st)v[lr]xl?")
 INTEGER_FAMILIES = ("add", "multiply", "multiply_high", "divide", "compare", "logic", "extend", "count_zeros", "shift", "shift_signed",
                     "rotate_word", "rotate_double")
-ROUNDED_UP, ROUNDED, CLASS, ANY_EXCEPTION = 1 << 18, 1 << 17, 31 << 12, 1 << 31
+ANY_EXCEPTION, INEXACT, ROUNDED_UP, ROUNDED, CLASS, UNUSUAL_CLASS = 1 << 31, 1 << 25, 1 << 18, 1 << 17, 31 << 12, 1 << 16
 
 
-def ignored_bits(row: Row, field: str) -> int:
-    """What the architecture leaves undefined, or QEMU does not model."""
+def ignored_bits(row: Row, field: str, wanted: int) -> int:
+    """What the architecture leaves undefined, or QEMU 7.2 has otherwise than the architecture and the Cell."""
+    is_estimate = row.name in ("fres", "frsqrte")
+    if field == "cr":
+        return ANY_EXCEPTION >> 4 if is_estimate or row.name == "mtfsb1" else 0
     if field != "fpscr":
-        return 0
-    return ROUNDED_UP
+        return 0xffffffff << 32 if row.name.startswith("fctiw") and wanted == 1 << 31 else 0
+    # QEMU never sets FR. It classes a float as if it were a double, and gives fcmpo a class.
+    return (ROUNDED_UP | CLASS * row.name.startswith("fcti") | UNUSUAL_CLASS * ("PPU_SINGLE" in row.variant or row.name == "fcmpo")
+            | (ANY_EXCEPTION | INEXACT | ROUNDED) * is_estimate | ANY_EXCEPTION * (row.name == "mtfsb1"))
 
 
 def is_close(name: str, wanted: bytes, got: bytes) -> bool:
@@ -41,7 +46,7 @@ def differences(row: Row, wanted: bytes, got: bytes) -> list[str]:
         want, have = wanted[offset:offset + size], got[offset:offset + size]
         if want == have or (row.name in ("vexptefp", "vlogefp") and size == 16 and is_close(row.name, want, have)):
             continue
-        if (int.from_bytes(want) ^ int.from_bytes(have)) & ~ignored_bits(row, field):
+        if (int.from_bytes(want) ^ int.from_bytes(have)) & ~ignored_bits(row, field, int.from_bytes(want)):
             found.append(f"{field} is {have.hex()}, not {want.hex()}")
     return found
 
@@ -60,7 +65,7 @@ def groups(rows: list[Row], count: int, rng: random.Random) -> list[tuple[list[C
     integers = [row for row in rows if row.family in INTEGER_FAMILIES]
     narrow = ["lwz {register},{at}", "lha {register},{at}", "lwa {register},{at}", "lbz {register},{at}", "li {register},{number}", "nop"]
     chains = [chain(integers, narrow, rng) for _ in range(25 * count if integers else 0)]
-    chains += [chain(floats, ["lfs {real},{at}"] * 5 + ["nop"], rng) for _ in range(15 * count if floats else 0)]
+    chains += [chain([row for row in floats if "fctiw" not in row.name], ["lfs {real},{at}"] * 5 + ["nop"], rng) for _ in range(15 * count if floats else 0)]
     chains += [Case(row, [*(f"lfs {i + 1},{MEMORY + 4 * i}(3)" for i in range(4 * singles)), f".long {encode(row, rng, records=False)}"])
                for row in floats for singles in (0, 1)]
     cases = [case_for(row, rng) for row in rows for _ in range(count if row.family.startswith("vector") else 2 * count)]

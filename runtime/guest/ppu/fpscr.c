@@ -64,9 +64,10 @@ __attribute__((noinline)) uint64_t __ppu_float(uint32_t operation, uint64_t firs
         kind == PPU_FROM_INTEGER
             ? __ppu_real_from_integer(&rounding, second >> 63, second >> 63 ? -second : second, 0)
             : __ppu_real_compute(&rounding, operation, first, second, third);
+
     /* An estimate is not inexact. */
     if (kind == PPU_RECIPROCAL || kind == PPU_RECIPROCAL_ROOT)
-        rounding.flags &= ~FPSCR_INEXACT;
+        rounding.flags &= ~(FPSCR_INEXACT | FPSCR_ROUNDED | FPSCR_ROUNDED_UP);
     raise_flags(FPSCR_ROUNDED | FPSCR_ROUNDED_UP | CLASS_MASK,
                 rounding.flags | class_of(result, rounding.is_single) << FPSCR_CLASS_SHIFT);
     return result;

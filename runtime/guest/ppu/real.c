@@ -65,8 +65,10 @@ static uint64_t round_off(Rounding *rounding, Number number, int count)
 static uint64_t overflow(Rounding *rounding, bool is_negative)
 {
     rounding->flags |= FPSCR_OVERFLOW | FPSCR_INEXACT | FPSCR_ROUNDED;
-    if (rounding->mode == ROUND_NEAREST || rounds_away(rounding, is_negative))
+    if (rounding->mode == ROUND_NEAREST || rounds_away(rounding, is_negative)) {
+        rounding->flags |= FPSCR_ROUNDED_UP;
         return with_sign(is_negative, REAL_INFINITY);
+    }
     return with_sign(is_negative, rounding->is_single ? UINT64_C(0x47efffffe0000000) : REAL_INFINITY - 1);
 }
 

@@ -69,7 +69,10 @@ static void scan_word(Search *search, const ElfSegment *segment, uint64_t offset
     /* A packed structure can hold a function pointer at any address, but tables of labels are aligned. */
     map_put_number(&search->pointers, word, 0);
     bool is_in_table = address >= search->table.start && address < search->table.end;
-    if (address % 4 == 0 && !is_in_table && ppu_image_is_code(image, word))
+    bool is_pointer =
+        image->is_ps3 ? address % 4 == 0
+                      : address % 8 == 4 && offset >= 4 && !bytes_read(segment->bytes + offset - 4, 4, true);
+    if (is_pointer && !is_in_table && ppu_image_is_code(image, word))
         ARRAY_PUSH(image->arena, image->referenced, word);
 }
 

@@ -184,7 +184,9 @@ void ppu_emit_float_compare(PpuEmitter *emitter, unsigned variant)
 void ppu_emit_read_fpscr(PpuEmitter *emitter, unsigned variant)
 {
     (void)variant;
-    set_result(emitter, ir_resize(emitter->ir, ppu_fixed_cell(emitter, PPU_FPSCR), 64));
+    /* The upper half is undefined. The Cell makes a NaN of it, and QEMU zero. */
+    IrValue upper = ir_i32(emitter->ir, emitter->image->is_ps3 ? 0xfff80000 : 0);
+    set_result(emitter, ir_join(emitter->ir, upper, ppu_fixed_cell(emitter, PPU_FPSCR)));
 }
 
 void ppu_emit_condition_from_fpscr(PpuEmitter *emitter, unsigned variant)

@@ -173,7 +173,9 @@ static uint32_t measure_table(const PpuImage *image, const PpuTable *table, uint
 {
     PpuRange extent = ppu_image_extent(image, branch);
     uint32_t next = ppu_image_first_reference(image, table->start + 1), count = 0;
-    uint32_t end = next < image->referenced.count ? image->referenced.items[next] : PPU_ADDRESS_LIMIT;
+    bool is_among_code = table->start > branch && table->start - branch <= 16;
+    uint32_t end =
+        next < image->referenced.count && !is_among_code ? image->referenced.items[next] : PPU_ADDRESS_LIMIT;
     for (; count < TABLE_LIMIT && table->start + 4 * count < end; count++) {
         uint32_t target = ppu_table_target(image, table, count);
         bool is_in_table = target >= table->start && target <= table->start + 4 * count;
