@@ -2,6 +2,7 @@
  */
 #include "guest/structure.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -40,6 +41,9 @@ static double measure_seconds(uint32_t count)
 
 int main(void)
 {
+    /* Else only the larger graphs would pay for fresh pages in every run. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 25);
+    mallopt(M_TRIM_THRESHOLD, 1 << 28);
     double first = measure_seconds(100);
     for (uint32_t count = 100; count <= 10000; count *= 10) {
         double seconds = count == 100 ? first : measure_seconds(count);

@@ -13,7 +13,6 @@ typedef struct {
     bool is_hsa, in_kernel;
     /* Of the straight run of instructions that is being decoded. */
     uint64_t run_start, expected;
-    bool exports_nothing, follows_zero;
 } Explorer;
 
 GcnInstruction gcn_fetch(const GcnProgram *program, uint64_t address)
@@ -119,17 +118,6 @@ static void note_needs(Explorer *explorer, const GcnInstruction *instruction)
         add_routine(explorer, callee);
 }
 
-/* A shader that has no colour to give exports to the null target too, but leaves EXEC as it is. */
-static void note_discard(Explorer *explorer, const GcnInstruction *instruction)
-{
-    GcnKind kind = instruction->opcode->kind;
-    if (kind == GCN_NOTHING || kind == GCN_END)
-        return;
-    explorer->exports_nothing = kind == GCN_EXPORT && !instruction->channels &&
-                                (instruction->target != GCN_EXPORT_NULL || explorer->follows_zero);
-    explorer->follows_zero = instruction->sources[0].code == GCN_ZERO;
-}
-
 static void add_target(const Explorer *explorer, FlowStep *step, uint64_t address, FlowEdgeKind kind,
                        const char *label)
 {
@@ -140,7 +128,7 @@ static void describe_step(const Explorer *explorer, const GcnInstruction *instru
 {
     GcnKind kind = instruction->opcode->kind;
     if (kind == GCN_END) {
-        step->exit = explorer->exports_nothing ? FLOW_DISCARDS : FLOW_RETURNS;
+        step->exit = FLOW_RETURNS;
     } else if (kind == GCN_TRAP) {
         step->exit = FLOW_TRAPS;
     } else if (kind == GCN_BRANCH) {
@@ -165,19 +153,38 @@ static bool decode_step(void *context, const FlowGraph *graph, uint64_t address,
     (void)graph;
     Explorer *explorer = context;
     GcnInstruction instruction = gcn_fetch(explorer->routines.program, address);
-    if (address != explorer->expected) {
+    if (address != explorer->expected)
         explorer->run_start = address;
-        explorer->exports_nothing = explorer->follows_zero = false;
-    }
     step->next = explorer->expected = gcn_next_address(&instruction);
     if (!instruction.opcode) {
         step->exit = FLOW_TRAPS;
         return true;
     }
     note_needs(explorer, &instruction);
-    note_discard(explorer, &instruction);
     describe_step(explorer, &instruction, step);
     return true;
+}
+
+/* Whether the block ends the program after an export of nothing. A shader that has no colour to give exports
+ * to the null target too, but does not clear EXEC just before, which would have ended the block above. */
+static bool discards(const GcnProgram *program, const FlowGraph *graph, const FlowBlock *block)
+{
+    uint32_t above = flow_find(graph, block->start - 1);
+    bool follows_zero = false, exports_nothing = false;
+    for (uint64_t address = (above == NO_ID ? block : &graph->blocks.items[above])->start;
+         address < block->end;) {
+        GcnInstruction instruction = gcn_fetch(program, address);
+        address = gcn_next_address(&instruction);
+        GcnKind kind = instruction.opcode ? instruction.opcode->kind : GCN_REFUSED;
+        if (kind == GCN_END && address == block->end)
+            return exports_nothing;
+        if (kind == GCN_NOTHING)
+            continue;
+        exports_nothing = kind == GCN_EXPORT && !instruction.channels &&
+                          (instruction.target != GCN_EXPORT_NULL || follows_zero);
+        follows_zero = instruction.sources[0].code == GCN_ZERO;
+    }
+    return false;
 }
 
 static const char *name_at(Arena *arena, const GcnProgram *program, uint64_t address)
@@ -201,6 +208,9 @@ GcnRoutines gcn_find_routines(Arena *arena, const GcnProgram *program, const Gcn
         explorer.expected = UINT64_MAX;
         flow_block_at(&graph, entry);
         flow_explore(&graph, decode_step, &explorer);
+        ARRAY_EACH (block, graph.blocks)
+            if (block->exit == FLOW_RETURNS && discards(program, &graph, block))
+                block->exit = FLOW_DISCARDS;
         ARRAY_PUSH(arena, explorer.routines.graphs, graph);
     }
     return explorer.routines;
