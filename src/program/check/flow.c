@@ -229,13 +229,18 @@ static void reach_from(Builder *builder, uint32_t address)
     }
 }
 
-/* Code that no known path reaches is entered at its first instruction. */
+/* Code that no known path reaches is dead, unless some target is not known. Then it is entered at its start.
+ */
 static void reach_all_code(Builder *builder)
 {
     for (uint32_t address = 0; address < builder->instruction_count; address++)
         if (builder->is_taken[address] || procedure_at(builder, address)->start == address)
             reach_from(builder, address);
-    for (uint32_t address = 0; address < builder->instruction_count; address++)
+    bool has_unknown_target = false;
+    ARRAY_EACH (jump, builder->flow.jumps)
+        has_unknown_target |=
+            jump->target.kind != ORIGIN_CONSTANT && jump->target.kind != ORIGIN_RETURN_ADDRESS;
+    for (uint32_t address = 0; has_unknown_target && address < builder->instruction_count; address++)
         if (!builder->is_covered[address])
             reach_from(builder, address);
 }
