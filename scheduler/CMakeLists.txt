@@ -1,1 +1,2 @@
-tta_layer(scheduler USES tta_cfg tta_program)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+tta_layer(scheduler USES tta_cfg tta_program PkgConfig::JANSSON m)

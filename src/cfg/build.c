@@ -76,7 +76,7 @@ static Step convert(Builder *builder, const MachineInstruction *instruction)
         step.inputs = (OperandArray){step.inputs.items + 1, step.inputs.count - 1, step.inputs.count - 1};
     }
     if (step.opcode == MACHINE_BRANCH)
-        step.site = ++builder->site_count;
+        step.site = 2 * ++builder->site_count;
     return step;
 }
 

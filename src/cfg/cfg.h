@@ -18,7 +18,7 @@ typedef struct {
     OperandArray inputs, outputs;
     Operand guard; /* OPERAND_UNDEFINED: none */
     bool is_inverted, is_volatile, is_tail_call;
-    uint32_t site; /* of a branch: its number in the function, from 1, for profiles; else 0 */
+    uint32_t site; /* of a branch, for profiles: see scheduler/profile.h; else 0 */
     const MemoryAccess *memory;
     const InlineAssembly *assembly;
     Place place;

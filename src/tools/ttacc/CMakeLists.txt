@@ -1,4 +1,4 @@
-add_executable(ttacc EXCLUDE_FROM_ALL main.c options.c)
+add_executable(ttacc main.c options.c)
 target_compile_definitions(ttacc PRIVATE TTA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ttacc PRIVATE tta_compile)
 

@@ -1,0 +1,164 @@
+/* Frames. A stack frame holds the objects and then the slots, from the stack pointer upwards. The stack
+ * pointer stays there while the function runs, even after alloca: the end of the stack is then kept in the
+ * frame, and only calls move the stack pointer to it, leaving the way back in the word there. */
+#include "scheduler/allocate/allocate.h"
+#include "scheduler/link/data.h"
+#include "scheduler/prepare/prepare.h"
+
+typedef struct {
+    Function *function;
+    Operand stack_pointer;
+    uint64_t slots_start, size_bytes;
+    uint32_t transient_count;
+    StepArray steps;
+} Frame;
+
+static uint64_t stack_alignment(const Function *function)
+{
+    return MAX(function->compilation->module->stack_alignment_bytes, function->target->word_bytes);
+}
+
+static uint64_t slots_start(const Function *function)
+{
+    return bits_align_up(data_place_objects(function->cfg, 0, NULL), function->target->word_bytes);
+}
+
+uint64_t frame_stack_bytes(const Function *function)
+{
+    uint64_t end = slots_start(function) + (uint64_t)function->slot_count * function->target->word_bytes;
+    return function->has_stack_frame ? bits_align_up(end, stack_alignment(function)) : 0;
+}
+
+static void emit(Frame *frame, Step step)
+{
+    ARRAY_PUSH(frame->function->arena, frame->steps, step);
+}
+
+static Operand new_transient(Frame *frame)
+{
+    return (Operand){OPERAND_TRANSIENT, frame->transient_count++, 0};
+}
+
+static Operand emit_sum(Frame *frame, Operand output, Operand base, int64_t offset)
+{
+    const Target *target = frame->function->target;
+    bool subtracts = offset < 0 && target_number_cost(target, -offset) < target_number_cost(target, offset);
+    if (offset)
+        emit(frame, step_binary(frame->function->arena, subtracts ? target->word.subtract : target->word.add,
+                                output, base, operand_number(subtracts ? -offset : offset)));
+    else
+        emit(frame, step_copy(frame->function->arena, output, base));
+    return output;
+}
+
+static void emit_slot_access(Frame *frame, bool stores, Operand slot, Operand value)
+{
+    Function *function = frame->function;
+    uint64_t offset = frame->slots_start + (uint64_t)slot.id * function->target->word_bytes;
+    Operand address = function->has_stack_frame
+                          ? emit_sum(frame, new_transient(frame), frame->stack_pointer, (int64_t)offset)
+                          : operand_number(bits_sign_extend(
+                                data_slot_address(function->compilation, function->first_slot + slot.id),
+                                function->target->word_bits));
+    emit(frame, word_access(function, stores, address, value, private_memory(function, slot)));
+    function->spill_count++;
+}
+
+static void lower_copy(Frame *frame, const Step *step)
+{
+    Operand to = step->outputs.items[0], from = step->inputs.items[0];
+    if (from.kind == OPERAND_SLOT) {
+        Operand loaded = to.kind == OPERAND_SLOT ? new_transient(frame) : to;
+        emit_slot_access(frame, false, from, loaded);
+        from = loaded;
+    }
+    if (to.kind == OPERAND_SLOT)
+        emit_slot_access(frame, true, to, from);
+    else if (!operands_equal(to, from))
+        emit(frame, *step);
+}
+
+static const MemoryAccess *any_memory(const Function *function)
+{
+    MemoryAccess access = {.space = function->target->data_space,
+                           .size_bytes = function->target->word_bytes,
+                           .is_volatile = true};
+    return ARENA_COPY(function->arena, &access, 1);
+}
+
+static void leave_link(Frame *frame, const Step *call)
+{
+    Function *function = frame->function;
+    int64_t offset = (int64_t)function->object_offsets[function->dynamic_top.id];
+    Operand top = new_transient(frame);
+    emit(frame,
+         word_access(function, false, emit_sum(frame, new_transient(frame), frame->stack_pointer, offset),
+                     top, any_memory(function)));
+    Operand link = emit_sum(frame, new_transient(frame), top, -(int64_t)stack_alignment(function));
+    const MachineFunction *callee = compilation_callee(function->compilation, call->inputs.items[0])->source;
+    /* The link must last until the second return. */
+    if (callee && callee->returns_twice)
+        emit(frame,
+             word_access(function, true, emit_sum(frame, new_transient(frame), frame->stack_pointer, offset),
+                         link, any_memory(function)));
+    emit(frame, word_access(function, true, link, frame->stack_pointer, any_memory(function)));
+    emit(frame, step_copy(function->arena, frame->stack_pointer, link));
+}
+
+static void lower_step(Frame *frame, Step step)
+{
+    Function *function = frame->function;
+    switch (step.opcode) {
+    case MACHINE_COPY:
+        lower_copy(frame, &step);
+        return;
+    case MACHINE_ARGUMENTS:
+        return;
+    case MACHINE_ENTRY_STACK:
+        emit_sum(frame, step.outputs.items[0], frame->stack_pointer, (int64_t)frame->size_bytes);
+        return;
+    case MACHINE_LONG_JUMP:
+        emit(frame, step_copy(function->arena, frame->stack_pointer, step.inputs.items[--step.inputs.count]));
+        step.opcode = MACHINE_RETURN;
+        break;
+    case MACHINE_CALL:
+    case MACHINE_RETURN:
+        if (step.opcode == MACHINE_CALL && function->dynamic_top.kind != OPERAND_UNDEFINED)
+            leave_link(frame, &step);
+        if ((step.opcode == MACHINE_RETURN || step.is_tail_call) && frame->size_bytes)
+            emit_sum(frame, frame->stack_pointer, frame->stack_pointer, (int64_t)frame->size_bytes);
+        break;
+    default:
+        break;
+    }
+    emit(frame, step);
+}
+
+void build_frame(Function *function)
+{
+    const Compilation *compilation = function->compilation;
+    Cfg *cfg = function->cfg;
+    Frame frame = {.function = function,
+                   .stack_pointer = operand_register(compilation->stack_pointer),
+                   .slots_start = slots_start(function),
+                   .size_bytes = frame_stack_bytes(function)};
+    ARRAY_EACH (id, cfg->order) {
+        Node *node = cfg_node(cfg, *id);
+        frame.steps = (StepArray){0};
+        if (*id == CFG_ENTRY && function->id == compilation->module->entry &&
+            compilation->stack_pointer != NO_ID)
+            emit(&frame,
+                 step_copy(function->arena, frame.stack_pointer,
+                           operand_number(bits_sign_extend(compilation->data.stack_top - frame.size_bytes,
+                                                           function->target->word_bits))));
+        else if (*id == CFG_ENTRY && frame.size_bytes)
+            emit_sum(&frame, frame.stack_pointer, frame.stack_pointer, -(int64_t)frame.size_bytes);
+        else if (*id != CFG_ENTRY && function->dynamic_top.kind != OPERAND_UNDEFINED &&
+                 cfg_edge(cfg, node->predecessors.items[0])->kind == EDGE_CALL_PASS)
+            emit(&frame, word_access(function, false, frame.stack_pointer, frame.stack_pointer,
+                                     any_memory(function)));
+        ARRAY_EACH (step, node->steps)
+            lower_step(&frame, *step);
+        node->steps = frame.steps;
+    }
+}

@@ -1,0 +1,8 @@
+/* List scheduling of a piece of a region, as a search over plans. */
+#ifndef SCHEDULER_PLACE_LIST_H
+#define SCHEDULER_PLACE_LIST_H
+#include "scheduler/place/board.h"
+
+/* The best of about `tries` plans, or NULL if none fits. `cycles` gets the expected length of a run. */
+const Board *list_schedule(Arena *arena, const Graph *graph, uint32_t tries, float *cycles);
+#endif

@@ -1,0 +1,32 @@
+/* The one routine that puts a task on the board: its moves on buses and sockets, and its operation on a unit.
+ * List scheduling and modulo scheduling both call it. A function that fails leaves the board as it was. */
+#ifndef SCHEDULER_PLACE_PLACE_H
+#define SCHEDULER_PLACE_PLACE_H
+#include "scheduler/place/board.h"
+
+typedef struct {
+    int32_t first, last; /* the cycles to try */
+    int32_t delay_cost;  /* of a cycle later than need be; a move costs 4, and a register access 4 more */
+} Request;
+
+/* The tasks that it depends on in its own iteration are placed. For an exit, this places only its jump. */
+bool place_task(Board *board, TaskId id, Request request);
+/* The first cycle that the placed tasks leave for it. */
+int32_t place_earliest(const Board *board, TaskId id);
+/* Once an exit's jump and all that it waits for are placed: whether it comes late enough for them. If so,
+ * frees the registers that it held. */
+bool place_close_exit(Board *board, TaskId id);
+/* The first cycle in which the code beyond the exit could begin, whatever its jump needs. */
+int32_t place_exit_bound(const Board *board, TaskId id);
+/* For a machine with only port guards: passes the value through a unit, so that it guards moves in that
+ * cycle. */
+bool place_guard_test(Board *board, ValueId value, bool is_inverted, int32_t cycle);
+
+/* In place/write.c, for place_task(): tasks that only write a register. */
+bool place_commit(Board *board, TaskId id, Request request);
+bool place_select_at(Board *board, TaskId id, int32_t cycle, uint32_t variant);
+enum { SELECT_VARIANT_COUNT = 5 };
+/* Before a task's last use of a value: removes the copy that may have been made for it in vain. */
+void place_reconsider_inputs(Board *board, const Task *task, int32_t cycle);
+void place_consume_inputs(Board *board, const Task *task);
+#endif

@@ -1,0 +1,492 @@
+#include "scheduler/place/route.h"
+
+#include "scheduler/place/place.h"
+
+/* How many cycles earlier than needed a move is tried. */
+enum { OPERAND_SPAN = 10, COPY_SPAN = 12, RELAY_SPAN = 3, FILE_TRIES = 3 };
+
+typedef enum { FROM_PORTS = 1, FROM_REGISTERS = 2, FROM_ANYWHERE = 3 } Sources;
+typedef struct {
+    int32_t first, last;
+} Window;
+
+static StationId station_of(const Board *board, LocationId location)
+{
+    return target_location(board->target, location)->station;
+}
+
+static bool is_register(const Board *board, LocationId location)
+{
+    return location < board->target->register_count;
+}
+
+static bool can_read(const Board *board, const Stay *stay, LocationId destination)
+{
+    return stay->kind != STAY_OPERAND &&
+           (is_register(board, stay->location) || is_register(board, destination) ||
+            board_optimises(board, OPTIMISE_BYPASSING) || board->is_risked[stay->value]);
+}
+
+/* A short immediate counts as a port: it takes no register. */
+static TransportId move_from(Board *board, ValueId value, LocationId destination, int32_t cycle,
+                             GuardId guard, Sources sources)
+{
+    TransportId move = 0;
+    if (sources & FROM_PORTS && value_is_constant(graph_value(board->graph, value)))
+        move = transport_move(board, value, 0, destination, cycle, guard);
+    for (Sources kind = FROM_PORTS; kind <= FROM_REGISTERS && !move; kind++)
+        for (StayId id = sources & kind ? board->values[value].stays : 0; id && !move;
+             id = board->stays[id].next) {
+            const Stay *stay = &board->stays[id];
+            if (is_register(board, stay->location) == (kind == FROM_REGISTERS) &&
+                can_read(board, stay, destination) && stay_covers(board, stay, cycle))
+                move = transport_move(board, value, id, destination, cycle, guard);
+        }
+    return move;
+}
+
+TransportId route_direct(Board *board, ValueId value, LocationId destination, int32_t cycle, GuardId guard)
+{
+    return move_from(board, value, destination, cycle, guard, FROM_ANYWHERE);
+}
+
+static bool is_immediate_unit(const Board *board, StationId station)
+{
+    return station < board->target->machine->files.count &&
+           board->target->machine->files.items[station].is_immediate_unit;
+}
+
+static bool takes_short(const Board *board, const Value *value, StationId id)
+{
+    const Station *station = target_station(board->target, id);
+    if (value->kind == VALUE_UNDEFINED)
+        return station->input_buses & target_short_buses(board->target, 0, 1);
+    return station->input_buses &
+           (station->width_bits == board->target->word_bits
+                ? value->short_buses
+                : target_short_buses(board->target, value->number, station->width_bits));
+}
+
+static uint32_t constant_distance(const Board *board, const Value *value, StationId station)
+{
+    const Target *target = board->target;
+    if (takes_short(board, value, station))
+        return 1;
+    uint32_t least = UNREACHABLE;
+    ARRAY_EACH (form, target->long_forms)
+        if (target_long_fits(target, form, value->number, target->word_bits) &&
+            target_long_fits(target, form, value->other_number, target->word_bits))
+            least = MIN(least, form->file == station ? 1 : 1 + target_hops(target, form->file, station));
+    for (FileId file = 0; least > 2 && file < target->machine->files.count; file++)
+        if (target_station(target, file)->holds_words && takes_short(board, value, file))
+            least = MIN(least, 1 + target_hops(target, file, station));
+    return least;
+}
+
+uint32_t route_distance(const Board *board, ValueId id, StationId station)
+{
+    const Value *value = graph_value(board->graph, id);
+    uint32_t least = value_is_constant(value) ? constant_distance(board, value, station) : UNREACHABLE;
+    STAYS_EACH(stay, board, id)
+    if (board->stays[stay].kind != STAY_OPERAND)
+        least =
+            MIN(least, target_hops(board->target, station_of(board, board->stays[stay].location), station));
+    return least;
+}
+
+/* From a source that is sure to be there. */
+static uint32_t sure_distance(const Board *board, ValueId id, StationId station)
+{
+    const Value *value = graph_value(board->graph, id);
+    StayId keeper = board->values[id].keeper;
+    if (value_is_constant(value))
+        return constant_distance(board, value, station);
+    return keeper ? target_hops(board->target, station_of(board, board->stays[keeper].location), station)
+                  : route_distance(board, id, station);
+}
+
+/* The cycles, up to `limit`, in which one move can take the value to the station; any station with NO_ID. */
+static Window find_window(const Board *board, ValueId id, StationId station, int32_t limit, Sources sources)
+{
+    const Value *value = graph_value(board->graph, id);
+    if (value_is_constant(value) && sources & FROM_PORTS &&
+        (station == NO_ID || takes_short(board, value, station)))
+        return (Window){0, limit};
+    Window window = {FAR_FUTURE, UNPLACED};
+    STAYS_EACH(each, board, id)
+    {
+        const Stay *stay = &board->stays[each];
+        int32_t first = stay_first(board, stay);
+        if (stay->kind == STAY_OPERAND || first > limit ||
+            !(sources & (is_register(board, stay->location) ? FROM_REGISTERS : FROM_PORTS)) ||
+            (station != NO_ID && target_hops(board->target, station_of(board, stay->location), station) != 1))
+            continue;
+        window.first = MIN(window.first, first);
+        window.last = MAX(window.last, stay_last(board, stay, limit));
+    }
+    return window;
+}
+
+int32_t route_claim_start(const Board *board, ValueId id, int32_t cycle)
+{
+    const Value *value = graph_value(board->graph, id);
+    if (!board->target->machine->trigger_invalidates_old_results || value->kind != VALUE_RESULT)
+        return cycle + 1;
+    STAYS_EACH(stay, board, id)
+    if (is_register(board, board->stays[stay].location) && stay_covers(board, &board->stays[stay], cycle))
+        return cycle + 1;
+    return MIN(board->cycles[value->producer], cycle) + 1;
+}
+
+static RegisterId free_register(const Board *board, IdArray registers, StationId file, int32_t from,
+                                int32_t to)
+{
+    ARRAY_EACH (id, registers)
+        if (station_of(board, *id) == file && location_is_free(board, *id, from, to))
+            return *id;
+    return NO_ID;
+}
+
+static TransportId move_by_copy(Board *board, ValueId value, LocationId destination, int32_t cycle,
+                                GuardId guard, uint32_t depth);
+
+/* Has the value in the register from the cycle after `write` until `ready`. */
+static StayId copy_at(Board *board, ValueId value, RegisterId holder, int32_t write, int32_t ready,
+                      uint32_t depth)
+{
+    uint32_t mark = board_mark(board);
+    StayId id = stay_add(board, value, holder, STAY_PLAIN, write + 1, ready);
+    TransportId move = 0;
+    if (id && is_immediate_unit(board, station_of(board, holder)))
+        move = transport_long_immediate(board, value, holder, write);
+    else if (id)
+        move = depth ? move_by_copy(board, value, holder, write, NO_ID, depth)
+                     : route_direct(board, value, holder, write, NO_ID);
+    if (!move) {
+        board_undo(board, mark);
+        return 0;
+    }
+    board->stays[id].writer = move;
+    return id;
+}
+
+/* Copies the value, in at most `depth` moves, to one of the registers in the file, to be read in `ready`. */
+static StayId copy_to_file(Board *board, ValueId value, IdArray registers, StationId file, int32_t ready,
+                           uint32_t depth)
+{
+    bool is_long = is_immediate_unit(board, file);
+    Window window =
+        is_long ? (Window){0, ready - 1} : find_window(board, value, file, ready - 1, FROM_ANYWHERE);
+    StayId found = 0;
+    for (int32_t write = window.last; !found && write >= MAX(window.first, window.last - COPY_SPAN);
+         write--) {
+        if (!is_long && !transport_may_fit(board, NO_ID, file, write))
+            continue;
+        RegisterId holder =
+            free_register(board, registers, file, route_claim_start(board, value, write), ready);
+        if (holder == NO_ID)
+            break;
+        found = copy_at(board, value, holder, write, ready, 0);
+    }
+    if (found || is_long)
+        return found;
+    /* In a loop a register lasts for one interval, so a longer life is a relay of copies. */
+    bool relays = board->interval > 1 && window.last >= 0 && window.last < ready - board->interval;
+    int32_t tries = relays || depth > 1 ? RELAY_SPAN : 0;
+    for (int32_t write = relays ? ready - board->interval : ready - 1, step = 0;
+         !found && tries && step < COPY_SPAN && write > 0 && write < ready;
+         write += relays ? 1 : -1, step++) {
+        RegisterId holder = transport_may_fit(board, NO_ID, file, write)
+                                ? free_register(board, registers, file, write + 1, ready)
+                                : NO_ID;
+        if (holder != NO_ID) {
+            found = copy_at(board, value, holder, write, ready, MAX(depth - 1, 1));
+            tries -= relays ? 2 - (tries & 1) : 1;
+        }
+    }
+    return found;
+}
+
+/* Through a register of a file that leads straight to the destination, with at most `depth` moves before. */
+static TransportId move_by_copy(Board *board, ValueId value, LocationId destination, int32_t cycle,
+                                GuardId guard, uint32_t depth)
+{
+    const Target *target = board->target;
+    StationId to = station_of(board, destination);
+    uint32_t file_count = target->machine->files.count, tries = FILE_TRIES;
+    uint8_t distances[MACHINE_FILE_LIMIT];
+    for (FileId file = 0; file < file_count; file++)
+        distances[file] = board->graph->temporaries[file].count && target_hops(target, file, to) == 1 &&
+                                  transport_may_fit(board, file, to, cycle)
+                              ? 2 * route_distance(board, value, file) - is_immediate_unit(board, file)
+                              : UINT8_MAX;
+    for (uint32_t distance = 1; distance <= 2 * depth; distance++)
+        for (uint32_t turn = 0; turn < file_count && tries; turn++) {
+            FileId file = (turn + value) % file_count;
+            if (distances[file] != distance ||
+                free_register(board, board->graph->temporaries[file], file, cycle, cycle) == NO_ID)
+                continue;
+            tries--;
+            uint32_t mark = board_mark(board);
+            StayId copy = copy_to_file(board, value, board->graph->temporaries[file], file, cycle,
+                                       MIN(sure_distance(board, value, file), depth));
+            TransportId move = copy ? transport_move(board, value, copy, destination, cycle, guard) : 0;
+            if (move)
+                return move;
+            board_undo(board, mark);
+        }
+    return 0;
+}
+
+/* A copy helps only if the destination is out of reach, or the value's sources are gone or cannot be read. */
+static uint32_t copy_depth(const Board *board, ValueId value, LocationId destination, int32_t cycle,
+                           GuardId guard)
+{
+    uint32_t distance = sure_distance(board, value, station_of(board, destination));
+    if (distance >= UNREACHABLE)
+        return 0;
+    if (distance > 1 || guard != NO_ID || !board_optimises(board, OPTIMISE_BYPASSING))
+        return MAX(distance - 1, 1 + (guard != NO_ID && board->target->is_sparse));
+    return board->target->is_sparse || value_is_constant(graph_value(board->graph, value)) ||
+           find_window(board, value, station_of(board, destination), cycle, FROM_ANYWHERE).last < cycle;
+}
+
+TransportId route_move(Board *board, ValueId value, LocationId destination, int32_t cycle, GuardId guard)
+{
+    TransportId move = route_direct(board, value, destination, cycle, guard);
+    return move ? move
+                : move_by_copy(board, value, destination, cycle, guard,
+                               copy_depth(board, value, destination, cycle, guard));
+}
+
+static bool fill_port(Board *board, ValueId value, LocationId port, int32_t write, int32_t last,
+                      Sources sources)
+{
+    uint32_t mark = board_mark(board);
+    TransportId move = sources ? move_from(board, value, port, write, NO_ID, sources)
+                               : move_by_copy(board, value, port, write, NO_ID,
+                                              copy_depth(board, value, port, write, NO_ID));
+    if (move && stay_add(board, value, port, STAY_OPERAND, write, last))
+        return true;
+    board_undo(board, mark);
+    return false;
+}
+
+bool route_operand(Board *board, ValueId value, LocationId port, int32_t cycle, int32_t last)
+{
+    bool is_fleeting = target_location(board->target, port)->is_fleeting;
+    if (board_optimises(board, OPTIMISE_OPERAND_SHARING) && !is_fleeting)
+        STAYS_EACH(id, board, value)
+    if (board->stays[id].location == port && board->stays[id].kind == STAY_OPERAND &&
+        board->stays[id].from <= cycle && stay_covers(board, &board->stays[id], last)) {
+        stay_read(board, id, last, true);
+        return true;
+    }
+    if (!location_is_free(board, port, cycle, last))
+        return false;
+    int32_t earliest = cycle;
+    while (!is_fleeting && earliest > cycle - OPERAND_SPAN &&
+           location_is_free(board, port, earliest - 1, last))
+        earliest--;
+    StationId station = station_of(board, port);
+    for (Sources sources = FROM_PORTS; sources <= FROM_REGISTERS; sources++) {
+        Window window = find_window(board, value, station, cycle, sources);
+        for (int32_t write = window.last; write >= MAX(window.first, earliest); write--)
+            if (fill_port(board, value, port, write, last, sources))
+                return true;
+    }
+    for (int32_t write = cycle, tries = RELAY_SPAN; tries && write >= earliest; write--)
+        if (transport_may_fit(board, NO_ID, station, write)) {
+            if (fill_port(board, value, port, write, last, 0))
+                return true;
+            tries--;
+        }
+    return false;
+}
+
+static GuardId read_guard(Board *board, ValueId value, bool is_inverted, int32_t cycle, BusSet buses)
+{
+    STAYS_EACH(id, board, value)
+    {
+        const Location *location = target_location(board->target, board->stays[id].location);
+        GuardId guard = location->guards[is_inverted];
+        if (guard != NO_ID && board->stays[id].kind != STAY_OPERAND &&
+            board->target->machine->guards.items[guard].buses & buses &&
+            stay_covers(board, &board->stays[id], cycle - location->guard_cycles)) {
+            stay_read(board, id, cycle - location->guard_cycles, true);
+            return guard;
+        }
+    }
+    return NO_ID;
+}
+
+static bool copy_to_guard_register(Board *board, ValueId value, int32_t cycle)
+{
+    const Target *target = board->target;
+    StationId tried = NO_ID;
+    ARRAY_EACH (id, target->guard_registers) {
+        const Location *location = target_location(target, *id);
+        if (location->station != tried && cycle > location->guard_cycles &&
+            copy_to_file(board, value, target->guard_registers, location->station,
+                         cycle - location->guard_cycles, sure_distance(board, value, location->station)))
+            return true;
+        tried = location->station;
+    }
+    return false;
+}
+
+/* When every guard register is kept for some later use, one of those values moves out. */
+static bool free_guard_register(Board *board)
+{
+    StayId victim = 0;
+    ARRAY_EACH (id, board->target->guard_registers) {
+        StayId open = board->open_stays[*id];
+        if (!open)
+            return false;
+        if (!board->stays[open].pins && (!victim || board->stays[open].to < board->stays[victim].to))
+            victim = open;
+    }
+    if (!victim || !route_save(board, board->stays[victim].value))
+        return false;
+    stays_drop_unread(board, board->stays[victim].value, FAR_FUTURE);
+    return true;
+}
+
+GuardId route_guard(Board *board, ValueId value, bool is_inverted, int32_t cycle, BusSet buses)
+{
+    GuardId guard = read_guard(board, value, is_inverted, cycle, buses);
+    if (guard != NO_ID)
+        return guard;
+    uint32_t mark = board_mark(board);
+    bool is_there = board->target->guard_registers.count
+                        ? copy_to_guard_register(board, value, cycle) ||
+                              (free_guard_register(board) && copy_to_guard_register(board, value, cycle))
+                        : place_guard_test(board, value, is_inverted, cycle);
+    guard = is_there ? read_guard(board, value, is_inverted, cycle, buses) : NO_ID;
+    if (guard == NO_ID)
+        board_undo(board, mark);
+    return guard;
+}
+
+const Task *route_home(const Board *board, ValueId value)
+{
+    TaskId id = board->interval ? NO_ID : graph_value(board->graph, value)->commit;
+    if (id == NO_ID || board->cycles[id] != UNPLACED)
+        return NULL;
+    const Task *commit = graph_task(board->graph, id);
+    return commit->previous_exit == NO_ID || board->cycles[commit->previous_exit] != UNPLACED ? commit : NULL;
+}
+
+static RegisterId roomiest_register(const Board *board, IdArray registers, int32_t cycle)
+{
+    RegisterId best = NO_ID;
+    int32_t most = board->interval ? MIN(board->interval / 2, 3) : FAR_FUTURE - 1;
+    ARRAY_EACH (id, registers) {
+        int32_t room = location_room(board, *id, cycle);
+        if (room == FAR_FUTURE || (board->interval && room > 24))
+            return *id;
+        if (room > most) {
+            most = room;
+            best = *id;
+        }
+    }
+    return best;
+}
+
+RegisterId route_keeper_register(const Board *board, FileId file, int32_t cycle)
+{
+    return roomiest_register(board, board->graph->temporaries[file], cycle);
+}
+
+/* The copies that the users still to be placed would need from the file. */
+static uint32_t count_detours(const Board *board, ValueId id, FileId file)
+{
+    const Target *target = board->target;
+    uint32_t detours = 0;
+    ARRAY_EACH (user, graph_value(board->graph, id)->users) {
+        const Task *task = graph_task(board->graph, *user);
+        uint32_t input = ids_find(task->inputs, id), least = task->ways.count ? UNREACHABLE : 1;
+        if (board->cycles[*user] != UNPLACED || input == NO_ID)
+            continue;
+        if (task->kind == TASK_COMMIT)
+            least = target_hops(target, file, station_of(board, task->destination));
+        ARRAY_EACH (way, task->ways)
+            least = MIN(least,
+                        target_hops(target, file, target_port_station(target, (*way)->operands[input].port)));
+        detours += least - 1;
+    }
+    return detours;
+}
+
+uint32_t route_rank_files(const Board *board, ValueId value, FileId *files)
+{
+    const Target *target = board->target;
+    uint32_t count = 0, file_count = target->machine->files.count, costs[MACHINE_FILE_LIMIT];
+    for (uint32_t turn = 0; turn < file_count; turn++) {
+        FileId file = (turn + value) % file_count;
+        if (!target_station(target, file)->holds_words)
+            continue;
+        uint32_t cost = target->is_sparse ? count_detours(board, value, file) : 0, position = count++;
+        for (; position && costs[position - 1] > cost; position--) {
+            costs[position] = costs[position - 1];
+            files[position] = files[position - 1];
+        }
+        costs[position] = cost;
+        files[position] = file;
+    }
+    return count;
+}
+
+/* `registers` all lie in one file. */
+static bool save_in(Board *board, ValueId value, IdArray registers, int32_t limit)
+{
+    if (!registers.count)
+        return false;
+    StationId file = station_of(board, registers.items[0]);
+    Window window = find_window(board, value, file, limit, FROM_ANYWHERE);
+    for (int32_t write = MAX(window.first, window.last - 4 * COPY_SPAN); write <= window.last; write++) {
+        if (!transport_may_fit(board, NO_ID, file, write))
+            continue;
+        RegisterId holder = roomiest_register(board, registers, route_claim_start(board, value, write));
+        StayId copy = holder == NO_ID ? 0 : copy_at(board, value, holder, write, write + 1, 0);
+        if (copy) {
+            stay_open(board, copy);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool route_save(Board *board, ValueId id)
+{
+    const Value *value = graph_value(board->graph, id);
+    StayId keeper = board->values[id].keeper;
+    bool leaves_register = keeper && is_register(board, board->stays[keeper].location);
+    STAYS_EACH(each, board, id)
+    {
+        const Stay *stay = &board->stays[each];
+        if (each != keeper && stay->kind == STAY_PLAIN && is_register(board, stay->location) &&
+            stay->bits == value->bits &&
+            (stay->pins ||
+             (!board->interval && location_room(board, stay->location, stay->to + 1) == FAR_FUTURE))) {
+            stay_open(board, each);
+            return true;
+        }
+    }
+    Window window = find_window(board, id, NO_ID, FAR_FUTURE / 2, FROM_ANYWHERE);
+    int32_t limit = MAX(board->frontier, window.first) + RELAY_SPAN;
+    const Task *home = route_home(board, id);
+    if (home && save_in(board, id, (IdArray){(RegisterId[]){home->destination}, 1, 1}, limit))
+        return true;
+    if (value->is_guard && value->bits == 1 && !leaves_register)
+        ARRAY_EACH (holder, board->target->guard_registers)
+            if (target_station(board->target, station_of(board, *holder))->output_buses &&
+                save_in(board, id, (IdArray){holder, 1, 1}, limit))
+                return true;
+    FileId files[MACHINE_FILE_LIMIT];
+    uint32_t count = route_rank_files(board, id, files);
+    for (uint32_t index = 0; index < count; index++)
+        if (save_in(board, id, board->graph->temporaries[files[index]], limit))
+            return true;
+    return false;
+}

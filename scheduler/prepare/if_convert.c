@@ -1,0 +1,261 @@
+/* If-conversion. A branch absorbs the nodes that only it leads to: one (a triangle), two (a diamond), or one
+ * that branches again to where the first may go (a short circuit). What is harmless is speculated and the
+ * rest is guarded; differing arguments become selects. Nested shapes go from the inside out, a level each
+ * round. */
+#include "scheduler/prepare/prepare.h"
+
+enum { ROUND_LIMIT = 8, ARM_STEP_LIMIT = 96 };
+
+typedef struct {
+    Operand value;
+    bool is_inverted;
+} Predicate;
+
+typedef struct {
+    Function *function;
+    const Target *target;
+    Cfg *cfg;
+    StepArray steps;  /* to add before the branch */
+    uint32_t *depths; /* by value, for estimates */
+    uint32_t old_value_count;
+} Converter;
+
+typedef struct {
+    float size, depth; /* in operations and in cycles */
+} Work;
+
+static bool can_absorb(const Converter *converter, const Node *node)
+{
+    const Target *target = converter->target;
+    if (node->predecessors.count != 1 || node->parameters.count || node->steps.count > ARM_STEP_LIMIT)
+        return false;
+    ARRAY_EACH (step, node->steps) {
+        if (step->opcode == MACHINE_BRANCH)
+            continue;
+        if (step->opcode == MACHINE_COPY &&
+            (step->inputs.items[0].kind == OPERAND_SLOT || step->outputs.items[0].kind != OPERAND_VALUE))
+            return false;
+        if (!step_is_speculable(target->machine, step) &&
+            (step->opcode != MACHINE_OPERATION || !target_has_guards(target)))
+            return false;
+    }
+    return true;
+}
+
+static Work measure(Converter *converter, const Node *node)
+{
+    Work work = {0};
+    if (!node)
+        return work;
+    for (int clears = 0; clears < 2; clears++)
+        ARRAY_EACH (step, node->steps) {
+            uint32_t depth = 0, latency = 1;
+            STEP_EACH_USE(use, step)
+            if (use->kind == OPERAND_VALUE && use->id < converter->old_value_count)
+                depth = MAX(depth, converter->depths[use->id]);
+            if (step->opcode == MACHINE_OPERATION && step->outputs.count &&
+                target_has(converter->target, step->operation))
+                latency = converter->target->ways[step->operation]
+                              .items[0]
+                              .operands[step->inputs.count]
+                              .latency_cycles;
+            ARRAY_EACH (output, step->outputs)
+                if (output->id < converter->old_value_count)
+                    converter->depths[output->id] = clears ? 0 : depth + latency;
+            if (!clears && step->opcode != MACHINE_BRANCH) {
+                work.size +=
+                    step->opcode == MACHINE_OPERATION && step->guard.kind != OPERAND_UNDEFINED ? 1.5F : 1;
+                work.depth = MAX(work.depth, (float)(depth + latency));
+            }
+        }
+    return work;
+}
+
+/* Some of a chain's latency is hidden by the code around it. */
+static float cycles_of(const Converter *converter, Work work)
+{
+    return MAX(work.size / converter->target->operations_per_cycle, work.depth * 0.6F);
+}
+
+/* A branch costs its delay slots, and in an innermost loop also the overlap of iterations. */
+static float branch_cycles(const Converter *converter, const Node *node)
+{
+    bool is_inner = node->loop != NO_ID && converter->cfg->loops.items[node->loop].is_innermost;
+    float parallelism = MIN(converter->target->operations_per_cycle, 2.5F);
+    return 1.5F +
+           (float)(converter->target->delay_slots + 1) * (is_inner ? 0.9F : 0.6F) * MAX(parallelism, 0.7F);
+}
+
+static float count_selects(const Converter *converter, const Edge *first, const Edge *second)
+{
+    float count = 0;
+    for (uint32_t index = 0; index < first->arguments.count; index++)
+        count += !operands_equal(first->arguments.items[index], second->arguments.items[index]);
+    bool is_cheap = target_has_guards(converter->target) || converter->target->word.select != NO_ID;
+    return count * (is_cheap ? 0.6F : 3.5F);
+}
+
+static Operand emit(Converter *converter, OperationId operation, Operand first, Operand second)
+{
+    Operand output = cfg_new_value(converter->cfg);
+    ARRAY_PUSH(converter->cfg->arena, converter->steps,
+               step_binary(converter->cfg->arena, operation, output, first, second));
+    return output;
+}
+
+/* The inner condition was computed on speculation, so unless it is a comparison it may hold anything. */
+static Predicate conjoin(Converter *converter, Predicate outer, Predicate inner)
+{
+    const Target *target = converter->target;
+    bool is_clean = true;
+    ARRAY_EACH (step, converter->steps)
+        ARRAY_EACH (output, step->outputs)
+            if (operands_equal(*output, inner.value))
+                is_clean = step_gives_condition(target, step);
+    if (!is_clean && outer.is_inverted)
+        inner.value = emit(converter, target->word.and, inner.value, operand_number(1));
+    if (outer.is_inverted == inner.is_inverted)
+        return (Predicate){
+            emit(converter, outer.is_inverted ? target->word.or : target->word.and, outer.value, inner.value),
+            outer.is_inverted};
+    Operand plain = outer.is_inverted ? inner.value : outer.value,
+            negated = outer.is_inverted ? outer.value : inner.value;
+    OperationId above = target_by_width(target, OPERATION_GTU, OPERATION_GTU64);
+    if (target_has(target, above))
+        return (Predicate){emit(converter, above, plain, negated), false};
+    return (Predicate){emit(converter, target->word.and, plain,
+                            emit(converter, target->word.xor, negated, operand_number(1))),
+                       false};
+}
+
+static void absorb(Converter *converter, Node *arm, Predicate predicate)
+{
+    Predicate last_inner = {NO_OPERAND, false}, combined = predicate;
+    ARRAY_EACH (each, arm->steps) {
+        Step step = *each;
+        if (step.opcode == MACHINE_BRANCH)
+            break;
+        if (!step_is_speculable(converter->target->machine, &step)) {
+            Predicate inner = {step.guard, step.is_inverted};
+            if (!operands_equal(inner.value, last_inner.value) || inner.is_inverted != last_inner.is_inverted)
+                combined =
+                    step.guard.kind == OPERAND_UNDEFINED ? predicate : conjoin(converter, predicate, inner);
+            last_inner = inner;
+            step.guard = combined.value;
+            step.is_inverted = combined.is_inverted;
+        }
+        ARRAY_PUSH(converter->cfg->arena, converter->steps, step);
+    }
+}
+
+/* An edge with the arguments of `chosen` if the predicate holds, and else those of `other`. */
+static Edge merge_edges(Converter *converter, Predicate predicate, const Edge *chosen, const Edge *other,
+                        float probability)
+{
+    Arena *arena = converter->cfg->arena;
+    Edge merged = {.to = chosen->to, .kind = chosen->kind, .probability = probability};
+    const Edge *if_true = predicate.is_inverted ? other : chosen,
+               *if_false = predicate.is_inverted ? chosen : other;
+    for (uint32_t index = 0; index < chosen->arguments.count; index++) {
+        Operand value = cfg_new_value(converter->cfg);
+        ARRAY_PUSH(arena, converter->steps,
+                   step_select(arena, value, predicate.value, if_true->arguments.items[index],
+                               if_false->arguments.items[index]));
+        ARRAY_PUSH(arena, merged.arguments, value);
+    }
+    return merged;
+}
+
+static Node *simple_arm(const Converter *converter, const Edge *edge)
+{
+    Node *arm = cfg_node(converter->cfg, edge->to);
+    return arm->successors.count == 1 && can_absorb(converter, arm) ? arm : NULL;
+}
+
+static bool convert_fork(Converter *converter, Node *node)
+{
+    const Edge *edges = node->successors.items, *onward[2];
+    Node *arms[2];
+    for (int side = 0; side < 2; side++) {
+        arms[side] = simple_arm(converter, &edges[side]);
+        onward[side] = arms[side] ? &arms[side]->successors.items[0] : &edges[side];
+    }
+    if (onward[0]->to != onward[1]->to)
+        return false;
+    Work first = measure(converter, arms[0]), second = measure(converter, arms[1]);
+    Work both = {first.size + second.size + count_selects(converter, onward[0], onward[1]),
+                 MAX(first.depth, second.depth)};
+    float branching = edges[0].probability * cycles_of(converter, first) +
+                      edges[1].probability * cycles_of(converter, second) +
+                      branch_cycles(converter, node) * (arms[0] && arms[1] ? 1.3F : 1);
+    if (cycles_of(converter, both) > branching)
+        return false;
+    Operand condition = ARRAY_LAST(node->steps).guard;
+    for (int side = 0; side < 2; side++)
+        if (arms[side])
+            absorb(converter, arms[side], (Predicate){condition, side});
+    node->successors.items[0] =
+        merge_edges(converter, (Predicate){condition, false}, onward[0], onward[1], 1);
+    node->successors.count = 1;
+    node->steps.count--;
+    return true;
+}
+
+static bool convert_short_circuit(Converter *converter, Node *node, int side)
+{
+    Edge *edges = node->successors.items;
+    Node *arm = cfg_node(converter->cfg, edges[side].to);
+    const Step *inner = node_control(arm);
+    if (arm == node || !inner || inner->opcode != MACHINE_BRANCH || !can_absorb(converter, arm))
+        return false;
+    int shared = arm->successors.items[1].to == edges[!side].to;
+    const Edge *joining = &arm->successors.items[shared];
+    if (joining->to != edges[!side].to)
+        return false;
+    Work work = measure(converter, arm);
+    float extra =
+        (1 + count_selects(converter, joining, &edges[!side])) / converter->target->operations_per_cycle;
+    if (edges[!side].probability * cycles_of(converter, work) + MAX(extra, 1) >
+        edges[side].probability * branch_cycles(converter, node))
+        return false;
+    Step *branch = &ARRAY_LAST(node->steps);
+    Predicate enters = {branch->guard, side};
+    absorb(converter, arm, enters);
+    Edge passing = arm->successors.items[!shared];
+    passing.probability *= edges[side].probability;
+    Edge merged = merge_edges(converter, enters, joining, &edges[!side], 1 - passing.probability);
+    Predicate passes = conjoin(converter, enters, (Predicate){inner->guard, !shared});
+    edges[passes.is_inverted] = passing;
+    edges[!passes.is_inverted] = merged;
+    branch->guard = passes.value;
+    branch->site = 0;
+    return true;
+}
+
+void convert_ifs(Function *function)
+{
+    Cfg *cfg = function->cfg;
+    Converter converter = {.function = function, .target = function->target, .cfg = cfg};
+    /* A guarded operation needs a register for each of its inputs, and one for its guard. */
+    if (function->compilation->pool.count < 4)
+        return;
+    bool changed = true;
+    for (int round = 0; changed && round < ROUND_LIMIT; round++) {
+        changed = false;
+        converter.old_value_count = cfg->value_count;
+        converter.depths = ARENA_NEW(function->arena, uint32_t, cfg->value_count);
+        for (uint32_t position = cfg->order.count; position--;) {
+            Node *node = cfg_node(cfg, cfg->order.items[position]);
+            const Step *branch = node_control(node);
+            converter.steps = (StepArray){0};
+            if (branch && branch->opcode == MACHINE_BRANCH &&
+                (convert_fork(&converter, node) || convert_short_circuit(&converter, node, 0) ||
+                 convert_short_circuit(&converter, node, 1))) {
+                node_append(function->arena, node, converter.steps);
+                changed = true;
+            }
+        }
+        if (changed)
+            cfg_simplify(cfg);
+    }
+}

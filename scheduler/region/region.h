@@ -1,0 +1,71 @@
+/* Regions: paths through a function whose registers are allocated. A region is entered only at its head, may
+ * be left at any branch, and is scheduled as one. On its edges every live value is in its register, and
+ * nothing in flight can disturb the code beyond. */
+#ifndef SCHEDULER_REGION_REGION_H
+#define SCHEDULER_REGION_REGION_H
+#include "scheduler/function.h"
+
+typedef enum { EXIT_NONE, EXIT_BRANCH, EXIT_JUMP, EXIT_CALL, EXIT_FALL } ExitKind;
+
+/* A step of a region, or a way out of it. */
+typedef struct {
+    const Step *step; /* NULL for a plain jump or a fall */
+    ExitKind exit;
+    Operand destination;
+    bool is_inverted;                    /* a branch that is taken if its condition is 0 */
+    bool is_glued;                       /* a transient ties it to the next item */
+    float probability;                   /* that a branch is taken */
+    RegisterSet live_beyond, live_after; /* where the exit leads; and for the next item */
+} Item;
+
+/* An address that is known only once all code is placed. */
+typedef struct {
+    /* A node, function, block or global; OPERAND_NUMBER for that instruction of the same region; or
+     * OPERAND_UNDEFINED for the jump that uses it. */
+    Operand target;
+    bool is_relative;    /* to that jump */
+    uint8_t shift, bits; /* the part that is wanted; 0 bits for all */
+} Late;
+
+typedef struct {
+    Late late;
+    uint32_t instruction, jump; /* in the region */
+    uint32_t bus;               /* of the move; NO_ID for the long immediate of that `index` */
+    uint32_t index;
+    uint32_t field_bits;
+    bool sign_extends;
+} Fixup;
+
+typedef struct {
+    InstructionArray instructions;
+    ARRAY(Fixup) fixups;
+    uint32_t bypasses, delay_slots, filled_delay_slots;
+    uint32_t last_branch_end; /* the instruction after the delay slots of the last branch */
+    uint32_t idle_slots;      /* at the end, after an unconditional jump or call, and needed by nothing */
+    RegisterSet written;
+} Code;
+
+struct Region {
+    Function *function;
+    IdArray nodes;
+    ARRAY(Item) items; /* the last is an exit, and no branch */
+    float frequency;   /* for each call of the function */
+    bool is_loop;      /* one node, whose only branch leads back to it */
+
+    /* Set by region_schedule(). */
+    Arena *arena;
+    Diagnostics diagnostics;
+    bool lacks_registers;
+    Code code;
+    uint32_t address;
+};
+
+/* Sets the function's `regions`, the entry's first. */
+void regions_form(Function *function);
+/* Sets the items of the regions, whose nodes and order are settled. `next` is by region: the node that
+ * control goes on to at its end, or NO_ID. */
+void regions_flatten(Function *function, const NodeId *next);
+void regions_print(const Function *function, Text *text);
+/* Regions may be scheduled on different threads. */
+void region_schedule(Region *region);
+#endif
