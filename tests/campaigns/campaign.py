@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from harness import BIN
 
@@ -15,6 +17,7 @@ WORK = BIN.parent / "campaigns"
 PASSED, FAILED, LEFT_OUT = "passed", "FAILED", "left out"
 COMPILE_SECONDS = 300
 MAXIMUM_CYCLES = 4_000_000_000
+Case = TypeVar("Case")
 
 
 @dataclass
@@ -28,6 +31,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     options.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
     options.add_argument("-v", "--verbose", action="store_true", help="a line for every case")
+    options.add_argument("--flags", type=str.split, default=[], help="more for ttacc; write --flags=--disable=search")
     return options
 
 
@@ -60,11 +64,12 @@ def fault(folder: Path, machine: Path, arguments: Sequence[object], expected: by
     return "" if expected in (None, done.stdout) else "the output is not the host's"
 
 
-def conduct(options: argparse.Namespace, trial: Callable[..., list[Result]], cases: Iterable[object]) -> int:
+def conduct(options: argparse.Namespace, trial: Callable[[argparse.Namespace, Case], list[Result]],
+            cases: Iterable[Case]) -> int:
     """Runs every case, prints the failures and the tally, and returns the exit status."""
     tally: Counter[tuple[str, str]] = Counter()
     with ProcessPoolExecutor(options.jobs) as pool:
-        for results in pool.map(trial, cases):
+        for results in pool.map(partial(trial, options), cases):
             for result in results:
                 tally[result.verdict, result.reason if result.verdict == LEFT_OUT else ""] += 1
                 if options.verbose or result.verdict == FAILED:

@@ -7,7 +7,7 @@ import itertools
 import shutil
 import subprocess
 import sys
-from functools import partial
+from argparse import Namespace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -17,6 +17,7 @@ from harness import run, skip_without
 HEADERS = Path("/usr/include/csmith")
 PROGRAMS_PER_MACHINE = 10
 LEVELS = ["-O3", "-O3", "-O0", "-O3", "-Os", "-O3", "-O2", "-O3", "-O1", "-O3"]
+SMALL = ["--max-funcs", "3", "--max-block-depth", "3"]
 HOST_SECONDS = 0.05
 REDRAW_STEP = 1_000_000
 
@@ -35,14 +36,14 @@ def draw_program(source: Path, number: int, machine: Path, shape: list[str]) -> 
     sys.exit(f"clang-22 {width} runs none of Csmith's programs; `./dev csmith` installs what it needs")
 
 
-def trial(shape: list[str], number: int) -> list[Result]:
+def trial(options: Namespace, number: int) -> list[Result]:
     folder = WORK / f"csmith/{number}"
     folder.mkdir(parents=True, exist_ok=True)
     machine, source, level = folder / "machine.adf", folder / "program.c", LEVELS[number % len(LEVELS)]
     machine.unlink(missing_ok=True)
     run("tta", "new", "--random", -(-number // PROGRAMS_PER_MACHINE), "-o", machine)
-    expected = draw_program(source, number, machine, shape)
-    reason = fault(folder, machine, [level, "--ignore-memory-size", f"-I{HEADERS}", source], expected)
+    expected = draw_program(source, number, machine, SMALL if options.small else [])
+    reason = fault(folder, machine, [level, "--ignore-memory-size", *options.flags, f"-I{HEADERS}", source], expected)
     if not reason:
         shutil.rmtree(folder)
     return [Result(f"{number} {level}", FAILED if reason else PASSED, reason)]
@@ -56,8 +57,7 @@ def main() -> int:
     reader.add_argument("--small", action="store_true", help="programs of few functions: quick to run and to read")
     options = reader.parse_args()
     skip_without(HEADERS)
-    shape = ["--max-funcs", "3", "--max-block-depth", "3"] if options.small else []
-    return conduct(options, partial(trial, shape), range(options.first, options.last + 1, options.step))
+    return conduct(options, trial, range(options.first, options.last + 1, options.step))
 
 
 if __name__ == "__main__":

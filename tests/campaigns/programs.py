@@ -5,6 +5,7 @@ Each must print what it prints on the host. The machines are those of machine-de
 import fnmatch
 import sys
 import tempfile
+from argparse import Namespace
 from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
@@ -32,11 +33,11 @@ def able_to_print(machine: Path, folder: Path) -> Path:
     return folder / machine.name
 
 
-def trial(case: tuple[Path, Path, str]) -> list[Result]:
+def trial(options: Namespace, case: tuple[Path, Path, str]) -> list[Result]:
     source, machine, level = case
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        arguments = [f"-O{level}", "--ignore-memory-size", source]
+        arguments = [f"-O{level}", "--ignore-memory-size", *options.flags, source]
         reason = fault(folder, able_to_print(machine, folder), arguments, expected_output(source))
     return [Result(f"{source.stem} {machine.stem} -O{level}", FAILED if reason else PASSED, reason)]
 

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from argparse import Namespace
 from pathlib import Path
 
 from campaign import FAILED, LEFT_OUT, PASSED, WORK, Result, conduct, fault, host_output, parser
@@ -61,16 +61,18 @@ def passes_on_host(source: Path, flags: list[str], folder: Path) -> bool:
     return verdict.read_text() == PASSED
 
 
-def trial(machines: list[Path], levels: list[str], name: str) -> list[Result]:
+def trial(options: Namespace, name: str) -> list[Result]:
     source = TESTS / f"{name}.c"
     flags = [*LENIENCE, *own_flags(source)]
+    machines = options.machine or [MACHINES / f"{stem}.adf" for stem in ("wide12", "sparse", "big_endian")]
     with tempfile.TemporaryDirectory() as folder:
         if not passes_on_host(source, flags, Path(folder)):
             return [Result(name, LEFT_OUT, "clang does not pass it for 32-bit x86")]
         if reason := exclusion(name):
             return [Result(name, LEFT_OUT, reason)]
+        flags += options.flags
         faults = {f"{name} {machine.stem} -O{level}": fault(Path(folder), machine, [f"-O{level}", *flags, source], None)
-                  for machine in machines for level in levels}
+                  for machine in machines for level in options.levels or ["0", "3"]}
     return [Result(case, FAILED if reason else PASSED, reason) for case, reason in faults.items()]
 
 
@@ -87,8 +89,7 @@ def main() -> int:
     names = [name for name in every if any(fnmatch.fnmatch(name, pattern) for pattern in options.patterns)]
     if options.sample:
         names = random.Random(options.seed).sample(names, min(options.sample, len(names)))
-    machines = options.machine or [MACHINES / f"{name}.adf" for name in ("wide12", "sparse", "big_endian")]
-    return conduct(options, partial(trial, machines, options.levels or ["0", "3"]), names)
+    return conduct(options, trial, names)
 
 
 if __name__ == "__main__":
