@@ -353,6 +353,10 @@ void target_open(Target *target, Abi abi, OptimisationLevel level, bool unrolls)
     description->selects[SHIM_MOD] = target_has(target, OPERATION_MOD) || !target_has(target, OPERATION_DIV);
     description->selects[SHIM_MODU] =
         target_has(target, OPERATION_MODU) || !target_has(target, OPERATION_DIVU);
+    description->selects[SHIM_MIN] = target_has(target, OPERATION_MIN);
+    description->selects[SHIM_MAX] = target_has(target, OPERATION_MAX);
+    description->selects[SHIM_MINU] = target_has(target, OPERATION_MINU);
+    description->selects[SHIM_MAXU] = target_has(target, OPERATION_MAXU);
     description->selects[SHIM_MULHI] = target_has(target, OPERATION_MULHI);
     description->selects[SHIM_MULHIU] = target_has(target, OPERATION_MULHIU);
     description->selects[SHIM_ROTL] = target_has(target, OPERATION_ROTL);

@@ -98,7 +98,11 @@ static void prepare_for_selection(Compilation *compilation)
                                    "simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops;hoist-"
                                    "common-insts;sink-common-insts>)");
     if (compilation->enables[OPTIMISE_STRENGTH_REDUCTION])
-        run_module_passes(compilation, "function(loop(canon-freeze,loop-reduce),early-cse,loop-mssa(licm))");
+        run_module_passes(
+            compilation,
+            TUNE("TERM", 1)
+                ? "function(loop(canon-freeze,loop-reduce,loop-term-fold),early-cse,loop-mssa(licm))"
+                : "function(loop(canon-freeze,loop-reduce),early-cse,loop-mssa(licm))");
     estimate_heat(compilation); /* for the odds that it leaves on counted loops */
 }
 

@@ -36,6 +36,7 @@ Operand emit_routine(Emitter *emitter, OperationId generic, const char *stem, co
                                     emitter->target->machine->word_bits == 64 ? "di" : "si");
     remark_emulation(emitter->selection->compilation, emitter->place, base_operations[generic].name, name);
     assert(input_count == 2);
+    emitter->stashed = (Operand){0}; /* the routine may shift through memory too */
     return output_of(
         emit_instruction(emitter, MACHINE_CALL, true,
                          OPERANDS(select_routine(emitter->selection, name), inputs[0], inputs[1])));
@@ -77,7 +78,7 @@ static Operand emit_substitute(Emitter *emitter, OperationId generic, const Oper
     case OPERATION_SHL:
     case OPERATION_SHR:
     case OPERATION_SHRU:
-        return emit_shift(emitter, generic, a, b);
+        return emit_shift(emitter, generic, a, b, UINT64_MAX);
     case OPERATION_DIV:
     case OPERATION_DIVU:
     case OPERATION_MOD:
@@ -94,14 +95,6 @@ static Operand emit_substitute(Emitter *emitter, OperationId generic, const Oper
         return emit_extension(emitter, a, 16);
     case OPERATION_SXW64:
         return emit_extension(emitter, a, 32);
-    case OPERATION_MIN:
-        return emit_choice(emitter, OPERATION_GT, a, b, b, a);
-    case OPERATION_MAX:
-        return emit_choice(emitter, OPERATION_GT, b, a, b, a);
-    case OPERATION_MINU:
-        return emit_choice(emitter, OPERATION_GTU, a, b, b, a);
-    case OPERATION_MAXU:
-        return emit_choice(emitter, OPERATION_GTU, b, a, b, a);
     case OPERATION_NEG:
         return emit(emitter, OPERATION_SUB, OPERANDS(zero, a));
     default:
@@ -130,14 +123,28 @@ static bool is_reducible(const Emitter *emitter, OperationId generic, const Oper
            prefers_shifts(emitter, inputs[1].offset);
 }
 
+/* An operation and up to three inputs. */
+typedef int64_t Key[7];
+
 Operand emit(Emitter *emitter, OperationId generic, const Operand *inputs, size_t input_count)
 {
     if (is_reducible(emitter, generic, inputs))
         return emit_constant_product(emitter, inputs[0], inputs[1].offset);
     if (!target_has(emitter->target, generic) && !is_left_to_scheduler(generic))
         return emit_substitute(emitter, generic, inputs, input_count);
+    /* Expansions often start alike, as do two shifts of one value. */
+    Key key = {generic};
+    for (size_t index = 0; index < input_count; index++) {
+        key[1 + 2 * index] = (int64_t)inputs[index].id << 8 | inputs[index].kind;
+        key[2 + 2 * index] = inputs[index].offset;
+    }
+    uint32_t value = emitter->known ? map_get(emitter->known, key, sizeof key) : NO_ID;
+    if (value != NO_ID)
+        return value_operand(value);
     MachineInstruction *instruction = emit_instruction(emitter, MACHINE_OPERATION, true, inputs, input_count);
     instruction->operation = target_word_operation(emitter->target, generic);
+    if (emitter->known)
+        map_put(emitter->known, key, sizeof key, output_of(instruction).id);
     return output_of(instruction);
 }
 
@@ -151,18 +158,37 @@ static bool needs_expansion(const Emitter *emitter, const MachineInstruction *in
            (!target_can_use(emitter->target, instruction->operation) && !is_left_to_scheduler(generic));
 }
 
+static Operand expand(Emitter *emitter, const MachineInstruction *instruction, uint64_t wanted_bits)
+{
+    OperationId generic = target_generic_operation(emitter->target, instruction->operation);
+    const Operand *inputs = instruction->inputs.items;
+    if (generic == OPERATION_SHL || generic == OPERATION_SHR || generic == OPERATION_SHRU)
+        return emit_shift(emitter, generic, inputs[0], inputs[1], wanted_bits);
+    return emit(emitter, generic, inputs, instruction->inputs.count);
+}
+
 void expand_function(Emitter *emitter)
 {
+    /* Sharing over a longer stretch would cost more in registers than it saves. */
+    enum { MEMORY_INSTRUCTIONS = 40 };
+    const uint64_t *wanted = find_wanted_bits(emitter);
+    Map known;
+    emitter->known = &known;
     ARRAY_EACH (block, emitter->function->blocks) {
         ARRAY_EACH (instruction, block->instructions) {
+            if ((instruction - block->instructions.items) % MEMORY_INSTRUCTIONS == 0 ||
+                instruction->opcode == MACHINE_CALL) {
+                known = (Map){.arena = emitter->arena};
+                emitter->stashed = (Operand){0};
+            }
             emitter->place = instruction->place;
             if (needs_expansion(emitter, instruction))
                 emit_copy(emitter, instruction->outputs.items[0],
-                          emit(emitter, target_generic_operation(emitter->target, instruction->operation),
-                               instruction->inputs.items, instruction->inputs.count));
+                          expand(emitter, instruction, wanted[instruction->outputs.items[0]]));
             else
                 ARRAY_PUSH(emitter->arena, *emitter->list, *instruction);
         }
         ARRAY_MOVE(block->instructions, *emitter->list);
     }
+    emitter->known = NULL;
 }

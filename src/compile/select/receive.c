@@ -299,6 +299,11 @@ static void end_function(void *context, const uint8_t *may_alias, uint32_t class
     propagate_operands(emitter);
     replace_instruction_functions(emitter);
     propagate_operands(emitter);
+    if (compilation->enables[OPTIMISE_MASKS]) {
+        test_sign_bits(emitter);
+        drop_idle_masks(emitter);
+        propagate_operands(emitter);
+    }
     if (compilation->enables[OPTIMISE_ADDRESSES]) {
         share_scaled_indices(emitter);
         propagate_operands(emitter);
@@ -310,6 +315,8 @@ static void end_function(void *context, const uint8_t *may_alias, uint32_t class
     if (compilation->enables[OPTIMISE_FUSE])
         fuse_operations(emitter);
     expand_function(emitter);
+    if (compilation->enables[OPTIMISE_MASKS])
+        drop_idle_masks(emitter);
     propagate_operands(emitter);
     mark_safe_accesses(emitter);
     if (compilation->enables[OPTIMISE_ADDRESSES])

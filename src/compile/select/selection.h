@@ -15,7 +15,7 @@ typedef ARRAY(MachineInstruction) InstructionList;
     ((to).items = (from).items, (to).count = (from).count, (to).capacity = (from).capacity,                  \
      (from) = (InstructionList){0})
 
-enum { SCRATCH_COUNT = 3 };
+enum { SCRATCH_COUNT = 5 };
 
 typedef struct {
     Compilation *compilation;
@@ -52,6 +52,9 @@ typedef struct {
     uint32_t scratch_class; /* the alias class of the globals for shifts */
     InstructionList *list;
     Place place;
+    /* While a block is expanded: */
+    Map *known;      /* the value of each operation that was emitted for it */
+    Operand stashed; /* what the global for right shifts holds */
 } Emitter;
 
 static inline Operand number_operand(int64_t number)
@@ -78,7 +81,7 @@ Operand emit_routine(Emitter *emitter, OperationId generic, const char *stem, co
 void expand_function(Emitter *emitter);
 
 /* shift.c. `generic` is shl, shr or shru. A cost is in moves. */
-Operand emit_shift(Emitter *emitter, OperationId generic, Operand value, Operand count);
+Operand emit_shift(Emitter *emitter, OperationId generic, Operand value, Operand count, uint64_t wanted_bits);
 uint32_t left_shift_cost(const Target *target, unsigned count);
 
 /* multiply.c */
@@ -94,6 +97,10 @@ void propagate_operands(Emitter *emitter);
 /* addresses.c */
 void share_scaled_indices(Emitter *emitter);
 void choose_short_constants(Emitter *emitter);
+/* bits.c. For each value, the bits that anything depends on. */
+const uint64_t *find_wanted_bits(Emitter *emitter);
+void drop_idle_masks(Emitter *emitter);
+void test_sign_bits(Emitter *emitter);
 /* chains.c */
 void balance_chains(Emitter *emitter);
 /* fuse.c. Makes one operation of two where the machine has such a one. */

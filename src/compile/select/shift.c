@@ -16,7 +16,7 @@ static const Step STEPS[] = {
     {1, OPERATION_SHL1_32, OPERATION_SHR1_32, OPERATION_SHRU1_32},
 };
 
-enum { MEMORY_COST = 7 };
+enum { MEMORY_COST = 5 };
 
 /* The longest step that fits. Its operation is NO_ID for a doubling by addition. */
 static unsigned next_step(const Target *target, OperationId generic, unsigned count, OperationId *operation)
@@ -40,56 +40,92 @@ static uint32_t steps_cost(const Target *target, OperationId generic, unsigned c
     return cost;
 }
 
-/* How many bytes survive a shift through memory: 1 or 2, or 0 if steps are as good. */
-static uint32_t surviving_bytes(const Target *target, OperationId generic, unsigned count)
+/* The byte or the half of a word that a right shift loads from memory, or that a left shift stores to. */
+typedef struct {
+    unsigned low_bit, size_bytes; /* no size: single steps are as good */
+} Window;
+
+static bool can_access(const Target *target, OperationId generic, unsigned size_bytes)
 {
-    uint32_t bytes = count >= 24 ? 1 : 2;
-    AccessKind kind = generic == OPERATION_SHL ? ACCESS_STORE : ACCESS_LOAD_SIGNED;
-    if (target->machine->word_bits != 32 || count < 16 ||
-        (target_find_access(target, target->default_space, kind, bytes, false) == NO_ID &&
-         (kind == ACCESS_STORE ||
-          target_find_access(target, target->default_space, ACCESS_LOAD_UNSIGNED, bytes, false) == NO_ID)))
-        return 0;
-    return MEMORY_COST + steps_cost(target, generic, count % 8) < steps_cost(target, generic, count) ? bytes
-                                                                                                     : 0;
+    SpaceId space = target->default_space;
+    if (generic == OPERATION_SHL)
+        return target_find_access(target, space, ACCESS_STORE, size_bytes, false) != NO_ID;
+    return target_find_access(target, space, ACCESS_LOAD_SIGNED, size_bytes, false) != NO_ID ||
+           target_find_access(target, space, ACCESS_LOAD_UNSIGNED, size_bytes, false) != NO_ID;
+}
+
+static Window choose_window(const Target *target, OperationId generic, unsigned count, uint64_t wanted_bits)
+{
+    static const Window WINDOWS[] = {{24, 1}, {16, 1}, {16, 2}, {8, 1}};
+    unsigned top_bit = MIN(bits_length(wanted_bits) + (generic == OPERATION_SHL ? 0 : count), 32);
+    for (const Window *window = WINDOWS;
+         window < WINDOWS + COUNT_OF(WINDOWS) && target->machine->word_bits == 32; window++) {
+        /* A left shift leaves what is above the window empty, and then moves the window up. */
+        unsigned end_bit = window->low_bit + 8 * window->size_bytes +
+                           (generic == OPERATION_SHL ? count - window->low_bit : 0);
+        if (window->low_bit <= count && top_bit <= end_bit &&
+            can_access(target, generic, window->size_bytes) &&
+            MEMORY_COST + steps_cost(target, generic, count - window->low_bit) <
+                steps_cost(target, generic, count))
+            return *window;
+    }
+    return (Window){0, 0};
 }
 
 uint32_t left_shift_cost(const Target *target, unsigned count)
 {
     if (!count || target_has(target, OPERATION_SHL))
         return count ? 2 : 0;
-    uint32_t cost = surviving_bytes(target, OPERATION_SHL, count)
-                        ? MEMORY_COST + steps_cost(target, OPERATION_SHL, count % 8)
-                        : steps_cost(target, OPERATION_SHL, count);
+    Window window = choose_window(target, OPERATION_SHL, count, UINT64_MAX);
+    uint32_t cost =
+        (window.size_bytes ? MEMORY_COST : 0) + steps_cost(target, OPERATION_SHL, count - window.low_bit);
     return target_can_multiply(target) ? MIN(cost, 3) : cost;
 }
 
-/* Word 0 is for right shifts. Only the top 1 or 2 bytes of words 1 and 2 are ever written, so the rest stay
+/* Scratch word 0 is for right shifts. Each other is only ever written in one window, so the rest of it stays
  * zero. */
-static Operand shift_bytes(Emitter *emitter, OperationId generic, Operand value, uint32_t bytes)
+static Operand shift_bytes(Emitter *emitter, OperationId generic, Operand value, Window window)
 {
     Selection *selection = emitter->selection;
-    uint32_t *global = &selection->scratch[generic == OPERATION_SHL ? bytes : 0];
+    uint32_t *global = &selection->scratch[generic != OPERATION_SHL ? 0
+                                           : window.size_bytes == 2 ? 4
+                                                                    : window.low_bit / 8];
     if (*global == NO_ID)
         *global = add_global(selection, (Global){.name = "__tta_shift",
                                                  .space = emitter->target->default_space,
                                                  .size_bytes = 4,
                                                  .alignment_bytes = 4})
                       .id;
-    Operand word = {OPERAND_GLOBAL, *global, 0}, top = word;
-    top.offset = emitter->target->machine->little_endian ? 4 - bytes : 0;
+    Operand word = {OPERAND_GLOBAL, *global, 0}, part = word;
+    part.offset = emitter->target->machine->little_endian ? window.low_bit / 8
+                                                          : 4 - window.size_bytes - window.low_bit / 8;
     MemoryAccess whole = {.space = emitter->target->default_space,
                           .size_bytes = 4,
                           .alias_class = emitter->scratch_class,
                           .object = word};
-    MemoryAccess part = whole;
-    part.size_bytes = bytes;
+    MemoryAccess narrow = whole;
+    narrow.size_bytes = window.size_bytes;
     if (generic == OPERATION_SHL) {
-        emit_store(emitter, top, value, part);
+        emit_store(emitter, part, value, narrow);
         return emit_load(emitter, word, whole, SHIM_EXTENDS_ANYHOW);
     }
-    emit_store(emitter, word, value, whole);
-    return emit_load(emitter, top, part, generic == OPERATION_SHR ? SHIM_EXTENDS_SIGN : SHIM_EXTENDS_ZERO);
+    if (!emitter->known || value.kind != OPERAND_VALUE || emitter->stashed.kind != OPERAND_VALUE ||
+        emitter->stashed.id != value.id)
+        emit_store(emitter, word, value, whole);
+    emitter->stashed = value;
+    return emit_load(emitter, part, narrow, generic == OPERATION_SHR ? SHIM_EXTENDS_SIGN : SHIM_EXTENDS_ZERO);
+}
+
+/* Just short of 16 places: x >> rest << 16 | x << 16 >> rest, where the two parts agree on the bits that they
+ * share. */
+static Operand overshoot(Emitter *emitter, Operand value, unsigned rest)
+{
+    const Window HALF = {16, 2};
+    Operand high = shift_bytes(emitter, OPERATION_SHL,
+                               emit(emitter, OPERATION_SHRU, OPERANDS(value, number_operand(rest))), HALF);
+    Operand low = emit(emitter, OPERATION_SHRU,
+                       OPERANDS(shift_bytes(emitter, OPERATION_SHL, value, HALF), number_operand(rest)));
+    return emit(emitter, OPERATION_IOR, OPERANDS(high, low));
 }
 
 /* From the other kind of right shift. */
@@ -104,7 +140,8 @@ static Operand convert_right_shift(Emitter *emitter, OperationId generic, Operan
     return emit(emitter, OPERATION_SUB, OPERANDS(emit(emitter, OPERATION_XOR, OPERANDS(value, sign)), sign));
 }
 
-static Operand shift_by_constant(Emitter *emitter, OperationId generic, Operand value, unsigned count)
+static Operand shift_by_constant(Emitter *emitter, OperationId generic, Operand value, unsigned count,
+                                 uint64_t wanted_bits)
 {
     const Target *target = emitter->target;
     unsigned word_bits = target->machine->word_bits;
@@ -118,10 +155,16 @@ static Operand shift_by_constant(Emitter *emitter, OperationId generic, Operand 
     if (generic == OPERATION_SHL && target_can_multiply(target) && steps_cost(target, generic, count) > 3)
         return emit(emitter, OPERATION_MUL,
                     OPERANDS(value, number_operand(bits_sign_extend(UINT64_C(1) << count, word_bits))));
-    uint32_t bytes = surviving_bytes(target, generic, count);
-    if (bytes) {
-        value = shift_bytes(emitter, generic, value, bytes);
-        count %= 8;
+    Window window = choose_window(target, generic, count, wanted_bits);
+    if (window.size_bytes) {
+        value = shift_bytes(emitter, generic, value, window);
+        count -= window.low_bit;
+    } else if (generic == OPERATION_SHL && count < 16 &&
+               choose_window(target, generic, 16, UINT64_MAX).size_bytes &&
+               target_has(target, OPERATION_SHRU1_32) &&
+               2 * (MEMORY_COST + steps_cost(target, OPERATION_SHRU, 16 - count)) + 2 <
+                   steps_cost(target, generic, count)) {
+        return overshoot(emitter, value, 16 - count);
     }
     while (count) {
         OperationId operation;
@@ -132,7 +175,7 @@ static Operand shift_by_constant(Emitter *emitter, OperationId generic, Operand 
     return value;
 }
 
-Operand emit_shift(Emitter *emitter, OperationId generic, Operand value, Operand count)
+Operand emit_shift(Emitter *emitter, OperationId generic, Operand value, Operand count, uint64_t wanted_bits)
 {
     if (count.kind != OPERAND_NUMBER)
         return emit_routine(emitter, generic,
@@ -141,5 +184,5 @@ Operand emit_shift(Emitter *emitter, OperationId generic, Operand value, Operand
                                                        : "lshr",
                             OPERANDS(value, count));
     unsigned places = count.offset & (emitter->target->machine->word_bits - 1);
-    return places ? shift_by_constant(emitter, generic, value, places) : value;
+    return places ? shift_by_constant(emitter, generic, value, places, wanted_bits) : value;
 }
