@@ -73,25 +73,21 @@ void gpu_store_unaligned(Gpu *gpu, IrValue pointer, IrValue value)
 
 static IrValue combine(const Ir *ir, GpuAtomic operation, IrValue old, IrValue value, IrValue compared)
 {
-    static const LLVMOpcode opcodes[] = {[GPU_ATOMIC_ADD] = LLVMAdd,
-                                         [GPU_ATOMIC_SUBTRACT] = LLVMSub,
-                                         [GPU_ATOMIC_AND] = LLVMAnd,
-                                         [GPU_ATOMIC_OR] = LLVMOr,
-                                         [GPU_ATOMIC_XOR] = LLVMXor};
-    static const LLVMIntPredicate keeps_old[] = {[GPU_ATOMIC_MIN_SIGNED] = LLVMIntSLT,
-                                                 [GPU_ATOMIC_MAX_SIGNED] = LLVMIntSGT,
-                                                 [GPU_ATOMIC_MIN_UNSIGNED] = LLVMIntULT,
-                                                 [GPU_ATOMIC_MAX_UNSIGNED] = LLVMIntUGT};
+    /* In the order of GpuAtomic. */
+    static const LLVMOpcode bitwise[] = {LLVMAnd, LLVMOr, LLVMXor};
+    static const char *const extremes[] = {"llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"};
     switch (operation) {
     case GPU_ATOMIC_EXCHANGE:
         return value;
     case GPU_ATOMIC_COMPARE_EXCHANGE:
         return ir_select(ir, ir_compare(ir, LLVMIntEQ, old, compared), value, old);
-    case GPU_ATOMIC_MIN_SIGNED:
-    case GPU_ATOMIC_MAX_SIGNED:
-    case GPU_ATOMIC_MIN_UNSIGNED:
-    case GPU_ATOMIC_MAX_UNSIGNED:
-        return ir_select(ir, ir_compare(ir, keeps_old[operation], old, value), old, value);
+    case GPU_ATOMIC_ADD:
+    case GPU_ATOMIC_SUBTRACT:
+        return ir_binary(ir, operation == GPU_ATOMIC_ADD ? LLVMAdd : LLVMSub, old, value);
+    case GPU_ATOMIC_AND:
+    case GPU_ATOMIC_OR:
+    case GPU_ATOMIC_XOR:
+        return ir_binary(ir, bitwise[operation - GPU_ATOMIC_AND], old, value);
     case GPU_ATOMIC_INCREMENT: {
         IrValue more = ir_binary_constant(ir, LLVMAdd, old, 1);
         return ir_select(ir, ir_compare(ir, LLVMIntULT, old, value), more, LLVMConstNull(LLVMTypeOf(old)));
@@ -101,7 +97,7 @@ static IrValue combine(const Ir *ir, GpuAtomic operation, IrValue old, IrValue v
         return ir_select(ir, ir_compare(ir, LLVMIntULT, less, value), less, value);
     }
     default:
-        return ir_binary(ir, opcodes[operation], old, value);
+        return ir_intrinsic(ir, extremes[operation - GPU_ATOMIC_MIN_SIGNED], IR_VALUES(old, value));
     }
 }
 
