@@ -1,6 +1,7 @@
 #include "compile/abi.h"
 
-#include <limits.h>
+#include "support/installation.h"
+
 #include <llvm-c/Core.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,18 +31,10 @@ const char *abi_data_layout(Abi abi)
     return abi.little_endian ? "e-p:32:32-i64:64-a:0:32-n32-S64" : "E-p:32:32-i64:64-a:0:32-n32-S64";
 }
 
-/* An installed program finds lib/ beside its own folder. Any other, such as a test, uses the build's. */
-static const char *library_folder(Arena *arena)
-{
-    char program[PATH_MAX] = "";
-    char *slash = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
-    const char *folder = arena_format(arena, "%.*s/../lib/tta", slash ? (int)(slash - program) : 0, program);
-    return access(folder, F_OK) == 0 ? folder : TTA_BUILT_LIBRARY;
-}
-
 const char *abi_file(Arena *arena, Abi abi, const char *name, Diagnostics *diagnostics)
 {
-    const char *path = arena_format(arena, "%s/%s/%s", library_folder(arena), abi_name(abi), name);
+    const char *path =
+        arena_format(arena, "%s/lib/tta/%s/%s", installation_prefix(arena), abi_name(abi), name);
     if (access(path, R_OK) == 0)
         return path;
     diagnostics_error(diagnostics, (Place){path, 0},

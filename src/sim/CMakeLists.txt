@@ -4,7 +4,6 @@ set(module_folder ${PROJECT_BINARY_DIR}/lib/tta)
 file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c session/*.c trace/*.c translator/*.c)
 add_library(tta_sim STATIC ${sources})
 target_link_libraries(tta_sim PUBLIC tta_program PkgConfig::JANSSON Threads::Threads ${CMAKE_DL_LIBS} m)
-set_source_files_properties(module.c PROPERTIES COMPILE_DEFINITIONS TTA_MODULE_DIR="${module_folder}")
 set_source_files_properties(engine/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-ffp-contract=off")
 
 # sim_module(NAME FOLDER library...) makes lib/tta/NAME.so, which module.c loads on demand.

@@ -1,6 +1,7 @@
 /* Finds the modules. */
 #include "machine/osal.h"
 #include "support/file.h"
+#include "support/installation.h"
 
 #include <dirent.h>
 #include <libgen.h>
@@ -94,10 +95,8 @@ void osal_load_operations(Arena *arena, Machine *machine, Diagnostics *diagnosti
     search_folder(&search, "data");
     if (home)
         search_folder(&search, arena_format(search.arena, "%s/.openasip/opset/custom", home));
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) > 0)
-        search_folder(&search,
-                      arena_format(search.arena, "%s/../share/openasip/opset/custom", dirname(program)));
+    search_folder(&search, arena_format(search.arena, "%s/share/openasip/opset/custom",
+                                        installation_prefix(search.arena)));
     if (machine->path)
         search_folder(&search, dirname(arena_string(search.arena, machine->path)));
     osal_add_operations(arena, machine, search.modules.items, search.modules.count, diagnostics);

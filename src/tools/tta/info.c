@@ -1,4 +1,5 @@
 /* tta info: a machine at a glance. */
+#include "report/drawing.h"
 #include "support/bits.h"
 #include "tools/tta/command.h"
 
@@ -128,6 +129,11 @@ static void print_spaces(const Machine *machine)
 static int run(Invocation *invocation)
 {
     const Machine *machine = invocation->machine;
+    if (option_is_given(invocation, "svg")) {
+        Text svg = {.arena = invocation->arena};
+        drawing_format(machine, NULL, &svg);
+        return command_write_output(invocation, &svg);
+    }
     printf("%u-bit, %s-endian, %u delay slot%s, guard latency %u%s\n", machine->word_bits,
            machine->little_endian ? "little" : "big", machine->delay_slots, plural(machine->delay_slots),
            machine->guard_latency_cycles, machine->is_operation_triggered ? ", operation-triggered" : "");
@@ -141,10 +147,11 @@ static int run(Invocation *invocation)
 
 const Command info_command = {
     .summary = "describe a machine",
-    .usage = "-a MACHINE.adf",
+    .usage = "-a MACHINE.adf [--svg]",
     .description =
         "Prints a machine's buses, units, operations, register files, templates and address spaces.\n",
-    .example = "  tta info -a machine.adf\n",
+    .example = "  tta info -a machine.adf\n  tta info -a machine.adf --svg > machine.svg\n",
     .adf = ADF_REQUIRED,
+    .options = (const CommandOption[]){{"svg", 0, NULL, "draw the machine instead"}, {0}},
     .run = run,
 };

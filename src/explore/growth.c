@@ -1,0 +1,241 @@
+/* More of whatever is busy, and the operations that a machine lacks. The guesses only order the trials. */
+#include "explore/changes.h"
+
+#include "support/bits.h"
+
+#include <string.h>
+
+enum { PREDICATE_LIMIT = 8, REGISTER_LIMIT = 256, PORT_LIMIT = 8, IMMEDIATE_STEP_BITS = 4 };
+
+typedef struct {
+    Arena *arena;
+    const Machine *machine;
+    const Measurement *measured;
+    ChangeArray *changes;
+} Proposer;
+
+/* Operations go to each unit that has `host`. With no host, they make a unit of their own. */
+static const struct {
+    const char *title, *operations, *host, *unit;
+    double gain;
+} additions[] = {
+    {"a multiplier", "mul", NULL, "MUL", 0.2},
+    {"a divider", "div,divu,mod,modu", NULL, "DIV", 0.05},
+    {"a floating-point unit", "addf,subf,mulf,divf,negf,absf,eqf,nef,gtf,gef,ltf,lef,cif,cifu,cfi,cfiu", NULL,
+     "FPU", 0.1},
+    {"shifts by any distance", "shl,shr,shru", "xor", NULL, 0.15},
+    {"sign extension", "sxqw,sxhw", "xor", NULL, 0.02},
+    {"more comparisons", "ne,ge,geu", "gt", NULL, 0.01},
+    {"shift-and-add", "shl1add,shl2add", "add", NULL, 0.04},
+    {"minimum, maximum and absolute value", "min,max,minu,maxu,abs", "gt", NULL, 0.02},
+    {"rotations", "rotl,rotr", "shl", NULL, 0.02},
+    {"a select operation", "select", "xor", NULL, 0.01},
+    {"multiply-accumulate", "mac", "mul", NULL, 0.02},
+    {"high halves of products", "mulhi,mulhiu", "mul", NULL, 0.02},
+    {"a square root", "sqrtf", "addf", NULL, 0.03},
+    {"sub-word loads", "ld16,ldu16,ld8,ldu8", "ld32", NULL, 0.1},
+    {"sub-word loads", "ldh,ldhu,ldq,ldqu", "ldw", NULL, 0.1},
+    {"a hardware loop", "hwloop", "jump", NULL, 0.04},
+};
+
+static void propose(const Proposer *proposer, const char *title, const char *edits, double gain, double area)
+{
+    ARRAY_PUSH(
+        proposer->arena, *proposer->changes,
+        change_create(proposer->arena, title, edits, (Effect){-gain, area / proposer->measured->area}));
+}
+
+#define FORMAT(...) arena_format(proposer->arena, __VA_ARGS__)
+
+static double share(const Proposer *proposer, uint64_t count)
+{
+    return usage_share(&proposer->measured->executed, count);
+}
+
+static const char *fresh_name(const Proposer *proposer, const char *model)
+{
+    int length = (int)strlen(model);
+    while (length > 1 && strchr("0123456789", model[length - 1]))
+        length--;
+    const char *name = model;
+    for (uint32_t number = 1; machine_find_unit(proposer->machine, name) != NO_ID ||
+                              machine_find_file(proposer->machine, name) != NO_ID;
+         number++)
+        name = FORMAT("%.*s%u", length, model, number);
+    return name;
+}
+
+static void propose_transport(const Proposer *proposer)
+{
+    const Machine *machine = proposer->machine;
+    const Measurement *measured = proposer->measured;
+    uint32_t count = machine->buses.count, narrowest_bits = UINT32_MAX, widest_bits = 0;
+    double memory_area = measured->area - measured->cost.core_area,
+           full = share(proposer, *measured->executed.full_cycles);
+    double bus_area = measured->cost.bus_areas[0] + memory_area / count / 2;
+    propose(proposer, FORMAT("%u buses", count + 1), "add-bus", 0.005 + 1.5 * full / (count + 1), bus_area);
+    if (full > 0.25)
+        propose(proposer, FORMAT("%u buses", count + 2), "add-bus add-bus", 2 * full / (count + 1),
+                2 * bus_area);
+    ARRAY_EACH (bus, machine->buses) {
+        narrowest_bits = MIN(narrowest_bits, bus->width_bits);
+        widest_bits = MAX(widest_bits, bus->immediate_bits);
+    }
+    uint32_t bits = MIN(widest_bits + IMMEDIATE_STEP_BITS, narrowest_bits);
+    if (*measured->executed.long_immediates && bits > widest_bits)
+        propose(proposer, FORMAT("%u-bit immediates on every bus", bits),
+                FORMAT("set-bus all immediate=%u", bits),
+                0.15 * share(proposer, *measured->executed.long_immediates), memory_area / 8);
+    uint32_t missing = 0;
+    ARRAY_EACH (socket, machine->sockets)
+        missing += socket->buses ? count - buses_count(socket->buses) : 0;
+    if (missing)
+        propose(proposer, "every port on every bus", "add-connection all all",
+                0.2 * missing / (count * machine->sockets.count),
+                missing * machine->word_bits * measured->cost.model->values[COST_CONNECTION_BIT]);
+}
+
+/* Two copies of a unit with state would not be one faster unit. */
+static bool can_copy(const Machine *machine, UnitId id)
+{
+    const Unit *unit = &machine->units.items[id];
+    ARRAY_EACH (operation, unit->operations)
+        if (machine->operations.items[operation->operation].flags &
+            (OPERATION_HAS_SIDE_EFFECTS | OPERATION_IS_CLOCKED))
+            return false;
+    return id != machine->control_unit;
+}
+
+/* The share of the cycles in which the unit and those like it were all busy is at most this. */
+static double kind_load(const Proposer *proposer, UnitId id, bool *is_first)
+{
+    const Unit *units = proposer->machine->units.items;
+    double load = 0;
+    uint32_t count = 0;
+    *is_first = true;
+    for (UnitId other = 0; other < proposer->machine->units.count; other++) {
+        if (units[other].space != units[id].space ||
+            !unit_find_operation(&units[other], units[id].operations.items[0].operation))
+            continue;
+        load += share(proposer, proposer->measured->executed.unit_busy_cycles[other]);
+        count++;
+        *is_first &= units[other].operations.count < units[id].operations.count ||
+                     (units[other].operations.count == units[id].operations.count && other >= id);
+    }
+    return load / count / count;
+}
+
+static void propose_units(const Proposer *proposer)
+{
+    const Machine *machine = proposer->machine;
+    for (UnitId id = 0; id < machine->units.count; id++) {
+        const Unit *unit = &machine->units.items[id];
+        if (!can_copy(machine, id) || !proposer->measured->executed.unit_triggers[id])
+            continue;
+        bool is_first;
+        double load = kind_load(proposer, id, &is_first);
+        const char *name = fresh_name(proposer, unit->name);
+        if (is_first)
+            propose(proposer, FORMAT("another unit like %s (%s)", unit->name, name),
+                    FORMAT("add-unit %s like=%s", name, unit->name), 0.3 * load,
+                    proposer->measured->cost.unit_areas[id] + proposer->measured->cost.bus_areas[0]);
+    }
+}
+
+static void propose_file(const Proposer *proposer, FileId id)
+{
+    const Machine *machine = proposer->machine;
+    const Measurement *measured = proposer->measured;
+    const RegisterFile *file = &machine->files.items[id];
+    double area = measured->cost.file_areas[id];
+    double read_load = share(proposer, measured->executed.file_full_reads[id]),
+           write_load = share(proposer, measured->executed.file_full_writes[id]);
+    uint32_t reads = file_port_count(machine, id, SOCKET_OUTPUT),
+             writes = file_port_count(machine, id, SOCKET_INPUT);
+    bool holds_words = file->width_bits > 1 && !file->is_immediate_unit;
+    if (read_load > 0.02 && reads < PORT_LIMIT)
+        propose(proposer, FORMAT("%u read ports on %s", reads + 1, file->name),
+                FORMAT("set-file %s reads=%u", file->name, reads + 1), 0.2 * read_load, area / 4);
+    if (write_load > 0.02 && writes < PORT_LIMIT)
+        propose(proposer, FORMAT("%u write ports on %s", writes + 1, file->name),
+                FORMAT("set-file %s writes=%u", file->name, writes + 1), 0.2 * write_load, area / 4);
+    if (holds_words && read_load > 0.2 && write_load > 0.2 && reads < PORT_LIMIT)
+        propose(proposer,
+                FORMAT("%u buses, and %u read and %u write ports on %s", machine->buses.count + 1, reads + 1,
+                       writes + 1, file->name),
+                FORMAT("add-bus set-file %s reads=%u writes=%u", file->name, reads + 1, writes + 1),
+                0.15 * (read_load + write_load), area / 2 + 2 * measured->cost.bus_areas[0]);
+    bool is_full = measured->executed.file_registers[id] + 1 + file->size / 8 >= file->size &&
+                   measured->executed.file_writes[id] + measured->executed.file_reads[id];
+    if (is_full && file->size * 2 <= (holds_words ? REGISTER_LIMIT : PREDICATE_LIMIT))
+        propose(proposer, FORMAT("%u registers in %s", file->size * 2, file->name),
+                FORMAT("set-file %s size=%u", file->name, file->size * 2),
+                holds_words ? 1.5 / file->size : 0.04 / file->size, area + measured->area / 50);
+    const char *name = fresh_name(proposer, file->name);
+    if (holds_words && (is_full || read_load > 0.2))
+        propose(proposer, FORMAT("another register file like %s (%s)", file->name, name),
+                FORMAT("add-file %s like=%s", name, file->name), 0.15 * (read_load + write_load),
+                area + measured->cost.bus_areas[0]);
+}
+
+/* On a 64-bit machine, the operation of that width if there is one. */
+static OperationId find_for_word(const Proposer *proposer, const char *name)
+{
+    OperationId wide = proposer->machine->word_bits == 64
+                           ? machine_find_operation(proposer->machine, FORMAT("%s64", name))
+                           : NO_ID;
+    return wide != NO_ID ? wide : machine_find_operation(proposer->machine, name);
+}
+
+/* Those of the list that the unit lacks, or with NULL that every unit lacks. */
+static const char *lacking(const Proposer *proposer, const Unit *unit, const char *list, double *area)
+{
+    const Machine *machine = proposer->machine;
+    Text missing = {.arena = proposer->arena};
+    for (char *rest = arena_string(proposer->arena, list); rest;) {
+        OperationId id = find_for_word(proposer, strsep(&rest, ","));
+        bool is_present = false;
+        ARRAY_EACH (other, machine->units)
+            is_present |= (!unit || other == unit) && unit_find_operation(other, id);
+        if (is_present)
+            continue;
+        text_format(&missing, "%s%s", missing.length ? "," : "", machine->operations.items[id].name);
+        *area = MAX(*area, cost_of_operation(proposer->measured->cost.model, machine, id));
+    }
+    return text_string(&missing);
+}
+
+static void propose_addition(const Proposer *proposer, size_t row)
+{
+    Text edits = {.arena = proposer->arena};
+    double area = 0;
+    if (!additions[row].host) {
+        const char *missing = lacking(proposer, NULL, additions[row].operations, &area);
+        bool divides = strncmp(missing, "div", 3) == 0;
+        /* A machine that has a part of the set was trimmed on purpose. */
+        if (strncmp(missing, additions[row].operations, 3) == 0)
+            text_format(&edits, "add-unit %s %s%s", fresh_name(proposer, additions[row].unit), missing,
+                        divides ? " interval=8" : "");
+        area /= divides ? 8 : 1;
+    }
+    ARRAY_EACH (unit, proposer->machine->units) {
+        if (!additions[row].host || !unit_find_operation(unit, find_for_word(proposer, additions[row].host)))
+            continue;
+        const char *missing = lacking(proposer, unit, additions[row].operations, &area);
+        if (*missing)
+            text_format(&edits, "%sadd-operation %s %s", edits.length ? " " : "", unit->name, missing);
+    }
+    if (edits.length)
+        propose(proposer, additions[row].title, text_string(&edits), additions[row].gain, area);
+}
+
+void changes_propose_growth(Arena *arena, const Measurement *measured, ChangeArray *changes)
+{
+    Proposer proposer = {arena, measured->cost.machine, measured, changes};
+    propose_transport(&proposer);
+    propose_units(&proposer);
+    for (FileId file = 0; file < proposer.machine->files.count; file++)
+        propose_file(&proposer, file);
+    for (size_t row = 0; row < COUNT_OF(additions); row++)
+        propose_addition(&proposer, row);
+}

@@ -1,0 +1,1 @@
+tta_layer(report USES tta_explore)

@@ -1,0 +1,131 @@
+#include "suite/baseline.h"
+
+#include "suite/document.h"
+#include "suite/paths.h"
+#include "support/file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char version_prefix[] = "# tta-baseline ";
+static const char *const columns[] = {"machine", "program", "cycles", "code_instructions"};
+
+static const char *key_of(const Baseline *baseline, const char *machine, const char *program)
+{
+    return arena_format(baseline->positions.arena, "%s\t%s", machine, program);
+}
+
+const BaselineRow *baseline_find(const Baseline *baseline, const char *machine, const char *program)
+{
+    uint32_t position = map_get_name(&baseline->positions, key_of(baseline, machine, program));
+    return position == NO_ID ? NULL : &baseline->rows.items[position];
+}
+
+void baseline_set(Baseline *baseline, BaselineRow row)
+{
+    const BaselineRow *earlier = baseline_find(baseline, row.machine, row.program);
+    if (earlier) {
+        baseline->rows.items[earlier - baseline->rows.items] = row;
+        return;
+    }
+    map_put_name(&baseline->positions, key_of(baseline, row.machine, row.program), baseline->rows.count);
+    ARRAY_PUSH(baseline->positions.arena, baseline->rows, row);
+}
+
+static char *trim(char *field)
+{
+    field += strspn(field, " \t\r");
+    for (size_t length = strlen(field); length && strchr(" \t\r", field[length - 1]);)
+        field[--length] = '\0';
+    return field;
+}
+
+static bool read_count(const char *field, uint64_t *count)
+{
+    errno = 0;
+    *count = strtoull(field, NULL, 10);
+    return *field && !field[strspn(field, "0123456789")] && !errno;
+}
+
+static bool read_row(Baseline *baseline, char *line, Place place, bool is_header, Diagnostics *diagnostics)
+{
+    const char *fields[COUNT_OF(columns)];
+    bool valid = true;
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        fields[i] = line ? trim(strsep(&line, "\t")) : "";
+        valid &= !is_header || strcasecmp(fields[i], columns[i]) == 0;
+    }
+    BaselineRow row = {.machine = fields[0], .program = fields[1]};
+    if (!valid || line)
+        return diagnostics_error(
+            diagnostics, place,
+            "the columns must be machine, program, cycles and code_instructions, separated by tabs");
+    if (is_header)
+        return true;
+    if (!read_count(fields[2], &row.cycles) || !read_count(fields[3], &row.instructions))
+        return diagnostics_error(
+            diagnostics, place,
+            "expected two names and two whole numbers, separated by tabs; mend or delete this line");
+    if (baseline_find(baseline, row.machine, row.program))
+        return diagnostics_error(diagnostics, place, "%s/%s stands twice; delete one line", row.machine,
+                                 row.program);
+    baseline_set(baseline, row);
+    return true;
+}
+
+bool baseline_load(Arena *arena, const char *path, Baseline *baseline, Diagnostics *diagnostics)
+{
+    *baseline = (Baseline){.positions = {.arena = arena}};
+    Text text = {.arena = arena};
+    if (!path_exists(path))
+        return true;
+    if (!file_read(path, &text, diagnostics))
+        return false;
+    text = text_without_mark(text);
+    if (strlen(text_string(&text)) != text.length)
+        return diagnostics_error(diagnostics, (Place){path, 0}, "this is not text in UTF-8; save it as that");
+    bool has_version = false, has_header = false;
+    char *rest = text.bytes;
+    for (Place place = {path, 1}; rest; place.line++) {
+        char *line = trim(strsep(&rest, "\n"));
+        if (strncmp(line, version_prefix, strlen(version_prefix)) == 0) {
+            const char *version = trim(line + strlen(version_prefix));
+            if (strcmp(version, "1") != 0)
+                return diagnostics_error(
+                    diagnostics, place,
+                    "this baseline has version %s, and this tta reads version 1; use a newer tta", version);
+            has_version = true;
+        }
+        if (!*line || *line == '#')
+            continue;
+        if (!has_version)
+            return diagnostics_error(diagnostics, place, "a baseline starts with the line '%s1'",
+                                     version_prefix);
+        if (!read_row(baseline, line, place, !has_header, diagnostics))
+            return false;
+        has_header = true;
+    }
+    return true;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const BaselineRow *first = left, *second = right;
+    int order = strcmp(first->machine, second->machine);
+    return order ? order : strcmp(first->program, second->program);
+}
+
+bool baseline_save(const Baseline *baseline, const char *path, Diagnostics *diagnostics)
+{
+    Text text = {.arena = baseline->positions.arena};
+    BaselineRow *rows = ARENA_COPY(text.arena, baseline->rows.items, baseline->rows.count);
+    qsort(rows, baseline->rows.count, sizeof *rows, compare_rows);
+    text_format(&text, "%s1\n%s\t%s\t%s\t%s\n", version_prefix, columns[0], columns[1], columns[2],
+                columns[3]);
+    for (const BaselineRow *row = rows; row < rows + baseline->rows.count; row++)
+        text_format(&text, "%s\t%s\t%" PRIu64 "\t%" PRIu64 "\n", row->machine, row->program, row->cycles,
+                    row->instructions);
+    return file_write(path, text.bytes, text.length, diagnostics);
+}

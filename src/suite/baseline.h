@@ -1,0 +1,23 @@
+/* The accepted cycles and size of each case of a suite: a sorted table, one case a line. */
+#ifndef SUITE_BASELINE_H
+#define SUITE_BASELINE_H
+#include "support/diagnostics.h"
+#include "support/map.h"
+
+typedef struct {
+    const char *machine, *program;
+    uint64_t cycles, instructions;
+} BaselineRow;
+
+typedef struct {
+    ARRAY(BaselineRow) rows;
+    Map positions;
+} Baseline;
+
+/* A missing file is an empty baseline. */
+bool baseline_load(Arena *arena, const char *path, Baseline *baseline, Diagnostics *diagnostics);
+/* NULL if there is none. */
+const BaselineRow *baseline_find(const Baseline *baseline, const char *machine, const char *program);
+void baseline_set(Baseline *baseline, BaselineRow row);
+bool baseline_save(const Baseline *baseline, const char *path, Diagnostics *diagnostics);
+#endif

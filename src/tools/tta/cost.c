@@ -1,0 +1,54 @@
+/* tta cost: the estimated area of each part of a machine. */
+#include "explore/cost.h"
+#include "tools/tta/shared_options.h"
+
+static void print_part(const Cost *cost, const char *kind, const char *name, double area)
+{
+    printf("%-8s %-16s %9.0f %5.1f%%\n", kind, name, area,
+           cost->core_area > 0 ? 100 * area / cost->core_area : 0);
+}
+
+static int run(Invocation *invocation)
+{
+    const Machine *machine = invocation->machine;
+    CostModel model;
+    if (!cost_model_load(invocation->arena, option_value(invocation, "cost-model", NULL), &model,
+                         invocation->diagnostics))
+        return STATUS_FAILURE;
+    if (option_is_given(invocation, "print-model")) {
+        Text text = {.arena = invocation->arena};
+        cost_model_format(&model, &text);
+        return command_write_output(invocation, &text);
+    }
+    if (!machine) {
+        diagnostics_error(invocation->diagnostics, NOWHERE, "name the machine with -a");
+        return STATUS_USAGE;
+    }
+    Cost cost = cost_estimate(invocation->arena, &model, machine);
+    puts("Estimated area, in two-input NAND gates");
+    for (UnitId unit = 0; unit < machine->units.count; unit++)
+        print_part(&cost, "unit", machine->units.items[unit].name, cost.unit_areas[unit]);
+    for (FileId file = 0; file < machine->files.count; file++)
+        print_part(&cost, "file", machine->files.items[file].name, cost.file_areas[file]);
+    for (BusId bus = 0; bus < machine->buses.count; bus++)
+        print_part(&cost, "bus", machine->buses.items[bus].name, cost.bus_areas[bus]);
+    print_part(&cost, "decoder", "", cost.decoder_area);
+    print_part(&cost, "core", "", cost.core_area);
+    printf("Each instruction has %u bits, and adds %.1f gates of memory\n", cost.instruction_bits,
+           cost_area(&cost, 1) - cost.core_area);
+    return STATUS_SUCCESS;
+}
+
+const Command cost_command = {
+    .summary = "estimate the area of a machine's parts",
+    .usage = "-a MACHINE.adf [--cost-model FILE] | --print-model",
+    .description = "Prints the estimate that 'tta report' and 'tta explore' use. It is for comparing "
+                   "machines, and leaves\n"
+                   "out data memory, wires and the clock rate.\n",
+    .example = "  tta cost -a machine.adf\n  tta cost --print-model > model.json\n",
+    .adf = ADF_OPTIONAL,
+    .options = (const CommandOption[]){COST_MODEL_OPTION,
+                                       {"print-model", 0, NULL, "print the model's numbers as JSON"},
+                                       {0}},
+    .run = run,
+};

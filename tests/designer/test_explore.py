@@ -1,0 +1,125 @@
+"""tta explore."""
+import resource
+import signal
+import sqlite3
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import browser
+import harness
+from designer import GREETING, MIX, MIX_OUTPUT, ODD_NAME, SWIRL, TestCase, machine, read_results, tta
+
+BUDGET = 13
+ARGUMENTS = ["explore", "-a", machine("dsp6"), "--budget", BUDGET, "--batch", 3, MIX]
+
+
+def stored_runs(folder):
+    with sqlite3.connect(folder / "results.sqlite") as database:
+        rows = database.execute("SELECT rowid, adf_digest, cycles FROM runs ORDER BY rowid").fetchall()
+    database.close()
+    return rows
+
+
+class Explore(TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.whole = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.progress = tta(*ARGUMENTS, "-o", cls.whole, "-j", 2)
+        cls.rows = read_results(cls.whole)
+
+    def start(self, **options):
+        return subprocess.Popen([harness.BIN / "tta", *map(str, ARGUMENTS), "-j1", "-o", self.folder], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options)
+
+    def assert_resumes(self):
+        """A run that is done again would get a new rowid."""
+        kept = stored_runs(self.folder)
+        self.assertIn(len(kept), range(2, BUDGET))
+        tta(*ARGUMENTS, "-o", self.folder)
+        self.assertEqual(stored_runs(self.folder)[:len(kept)], kept)
+        self.assertEqual(read_results(self.folder), self.rows)
+
+    def test_the_front_is_right_and_improves_on_the_base(self):
+        self.assertEqual(len(self.rows), BUDGET)
+        self.assertIn(f"7 of {BUDGET} designs", self.progress)
+        self.assertEqual({row["status"] for row in self.rows}, {"ok"})
+        points = [(int(row["cycles"]), int(row["area"])) for row in self.rows]
+        best = {point for point in points if not any(other != point and other[0] <= point[0] and other[1] <= point[1] for other in points)}
+        self.assertEqual(sorted(point for point, row in zip(points, self.rows) if row["pareto"] == "1"), sorted(best))
+        self.assertLess(min(area for cycles, area in best if cycles <= 1.05 * points[0][0]), 0.7 * points[0][1])
+
+    def test_plain_ttacc_gives_the_recorded_figures(self):
+        for row in [row for row in self.rows if row["pareto"] == "1"]:
+            outcome = harness.compile_and_run(self.whole / row["adf"], MIX)
+            self.assertEqual((outcome.output, outcome.statistics["cycles"]), (MIX_OUTPUT, int(row["cycles"])))
+            self.assertEqual(len(tta("image", "-a", self.whole / row["adf"], self.assembled(self.whole / row["adf"])).split()[0]), int(row["instruction_bits"]))
+
+    def assembled(self, path):
+        tta("as", "-a", path, "-o", self.folder / "empty.tpef", self.write("empty.tceasm", "CODE ;\n. . . ;\n"))
+        return self.folder / "empty.tpef"
+
+    def test_each_design_is_its_parent_with_its_edits(self):
+        for row in self.rows[1:]:
+            parent = self.whole / self.rows[int(row["parent"])]["adf"]
+            self.assertEqual(tta("edit", "-a", parent, *row["edits"].split()), (self.whole / row["adf"]).read_text())
+
+    def test_resumes_after_a_kill_and_keeps_others_out(self):
+        with self.start() as process:
+            process.stderr.readline(), process.stderr.readline()
+            process.send_signal(signal.SIGSTOP)
+            refusal = tta(*ARGUMENTS, "-o", self.folder, status=None)
+            process.kill()
+        self.assertIn("another exploration is running", refusal)
+        self.assert_resumes()
+
+    def test_resumes_after_a_full_disk(self):
+        tta(*ARGUMENTS, "-o", self.folder, "--budget", 4)
+        room = (self.folder / "results.sqlite").stat().st_size
+
+        def limit_files():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+        with self.start(preexec_fn=limit_files) as process:
+            self.assertRegex(process.communicate()[1], "error: cannot (write|keep)")
+        self.assertEqual(process.returncode, 1)
+        self.assertEqual(list(self.folder.rglob("*.partial")), [])
+        self.assert_resumes()
+
+    def test_other_settings_need_another_folder(self):
+        before = (self.whole / "results.csv").read_text()
+        self.assertIn("only --budget may change", tta(*ARGUMENTS, "-o", self.whole, "--seed", 2, status=1))
+        self.assertEqual((self.whole / "results.csv").read_text(), before)
+        self.write("index.html", "mine")
+        self.assertIn("would replace files", tta(*ARGUMENTS, "-o", self.folder, status=1))
+        self.assertIn("scheduled for one machine", tta("explore", "-a", machine("one_bus"), "-o", self.folder / "new", self.write("greet.tceasm", GREETING), status=1))
+
+    def test_limits(self):
+        limit = int(self.rows[0]["area"]) * 7 // 10
+        tta(*ARGUMENTS, "-o", self.folder, "--budget", 4, "--max-area", limit)
+        areas = [int(row["area"]) for row in read_results(self.folder) if row["pareto"] == "1"]
+        self.assertLessEqual(max(areas), limit)
+        self.assertIn("no design is within the limits", tta(*ARGUMENTS, "-o", self.folder / "none", "--budget", 1, "--max-cycles", 5))
+
+    def test_a_design_that_changes_the_output_is_recorded_and_left_off_the_front(self):
+        source = self.write(f"{ODD_NAME}.c", '#include <stdio.h>\nint main(void) { unsigned now; _TCE_ECC(0, now); putchar(now); _TCE_ECC(0, now); putchar(now); }')
+        self.write("ours.opp", SWIRL)
+        base = self.edited(self.copy(machine("one_bus")), "add-operation", "IO", "ecc", name=f"{ODD_NAME}.adf")
+        tta("explore", "-a", base, "-o", self.folder / "out", "--budget", 7, source)
+        wrong = [row for row in read_results(self.folder / "out") if row["status"] == "wrong-output"]
+        self.assertEqual({(row["pareto"], row["cycles"], row["message"][:len(ODD_NAME)]) for row in wrong}, {("0", "", ODD_NAME)})
+        self.assertTrue((self.folder / "out/designs/ours.opp").exists())
+        self.assertNotIn("<b>", (self.folder / "out/index.html").read_text())
+
+    def test_page(self):
+        self.need("chromium")
+        answer = browser.ask((self.whole / "index.html").read_text(), """{
+            dots: all("circle.front").sort((a, b) => box(b).left - box(a).left).map(dot => dot.parentNode.getAttribute("href")),
+            rows: all("tr.design a").map(link => link.getAttribute("href"))}""")
+        front = sorted((row for row in self.rows if row["pareto"] == "1"), key=lambda row: int(row["cycles"]))
+        self.assertEqual(answer, {"dots": [row["adf"] for row in front], "rows": [row["adf"] for row in front]})
+
+
+if __name__ == "__main__":
+    unittest.main()
