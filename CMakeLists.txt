@@ -24,8 +24,9 @@ include(cmake/llvm.cmake)
 enable_testing()
 
 foreach(folder src/support src/machine src/program src/cfg scheduler shim shim/jit runtime src/guest src/compile src/sim
-        src/suite src/explore src/report src/tools tests)
+        src/suite src/explore src/report src/api src/tools tests)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
         add_subdirectory(${folder})
     endif()
 endforeach()
+include(cmake/install.cmake)

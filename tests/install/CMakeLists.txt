@@ -1,0 +1,1 @@
+tta_script_test(install test_install.py)

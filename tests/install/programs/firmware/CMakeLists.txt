@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.25)
+project(firmware C)
+enable_testing()
+add_library(letters STATIC letters.c)
+add_executable(firmware main.c)
+target_compile_definitions(firmware PRIVATE OFFSET=2)
+target_link_libraries(firmware PRIVATE letters)
+add_test(NAME firmware COMMAND firmware)

@@ -1,0 +1,6 @@
+#include "letters.h"
+
+int letter(int number)
+{
+    return FIRST_LETTER + number;
+}

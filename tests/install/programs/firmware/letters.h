@@ -1,0 +1,2 @@
+#define FIRST_LETTER 'a'
+int letter(int number);

@@ -1,0 +1,9 @@
+#include "letters.h"
+
+#include <stdio.h>
+
+int main(void)
+{
+    putchar(letter(OFFSET));
+    return 0;
+}
