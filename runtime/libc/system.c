@@ -1,5 +1,6 @@
 /* The system under newlib: a heap, a console that only writes, and no files. */
 #include <errno.h>
+#include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,7 +122,7 @@ int posix_memalign(void **result, size_t alignment, size_t size)
 {
     if (alignment < sizeof(void *) || (alignment & (alignment - 1)))
         return EINVAL;
-    void *block = aligned_alloc(alignment, size);
+    void *block = memalign(alignment, size);
     if (!block)
         return ENOMEM;
     *result = block;
