@@ -178,7 +178,7 @@ static bool redo_risk(Follower *follower, const Task *task)
         return false;
     /* Tasks that were placed again behind a jump have marks from after it. */
     for (bool has_jump = true; has_jump;) {
-        board_undo(board, follower->marks[first]);
+        board_undo(board, first ? follower->marks[first] : 0);
         has_jump = false;
         for (uint32_t position = first; position < follower->position; position++)
             has_jump |= board->cycles[follower->order[position]] != UNPLACED;
