@@ -1,5 +1,6 @@
 """Builds PPU executables, and runs them in QEMU, on a simulated TTA, or lifted for the host."""
 import functools
+import hashlib
 import shutil
 import subprocess
 import sys
@@ -66,3 +67,21 @@ def run_host(program: Path, *flags: object) -> bytes:
     call(BIN.parent / "tests/bin/ppu_host_tool", program, lifted, *flags)
     call("clang-22", "-m32", "-msse2", "-O0", "-fno-pic", "-no-pie", "-w", lifted, *host_runtime(), "-o", native)
     return call(native, timeout=120)
+
+
+def build_benchmark(output: Path, source: Path, level: str, compiler: list[str] = GCC) -> Path:
+    """GCC 12.2 at -O2 drops a call in dct.c, as QEMU shows. A build that is wrong there is made again without the faulty passes."""
+    build(output, level, source, compiler=compiler)
+    if compiler is GCC and run_qemu(output) != source.with_suffix(".expected").read_bytes():
+        build(output, level, "-fno-ipa-modref", "-fno-ipa-pure-const", source)
+    return output
+
+
+def build_ps3(output: Path, *flags: str) -> Path:
+    name_hash = int.from_bytes(hashlib.sha1(b"greet" + bytes.fromhex("6759659904250490566427499489741a")).digest()[:4], "little")
+    call(*GCC, *FREESTANDING, f"-Wa,--defsym,GREET_HASH={name_hash}", *flags, "-Wl,--no-opd-optimize,--build-id=none,-N",
+         "-T", PROGRAMS / "ps3.ld", PROGRAMS / "ps3.s", "-o", output)
+    image = bytearray(output.read_bytes())
+    image[7], image[48:52] = 0x66, bytes(4)
+    output.write_bytes(image)
+    return output

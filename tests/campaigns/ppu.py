@@ -1,0 +1,121 @@
+"""Runs PPU binaries on a TTA, and compares their output with QEMU's.
+
+benchmarks   the benchmarks from GCC and clang at -O0, -O2 and -O3; GCC's -O2 also on big_endian and one_bus
+csmith       Csmith's programs, by both compilers at each level in turn; every fifth also interpreted
+glibc        a static glibc program
+"""
+import itertools
+import shutil
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+from campaign import FAILED, PASSED, WORK, Result, conduct, fault, parser
+from harness import MACHINES, ROOT, run, skip_without
+
+sys.path.append(str(ROOT / "tests/ppu"))
+import ppu_tools
+from ppu_tools import CLANG, DSP6, GCC, INTERPRETER, PROGRAMS
+
+HEADERS = Path("/usr/include/csmith")
+BUILDS = [(compiler, level) for level in ("-O2", "-O0", "-O3") for compiler in (GCC, CLANG)]
+QEMU_SECONDS, REDRAW_STEP = 1, 1_000_000
+# Csmith's programs print one line.
+PRINT = r"""
+int putchar(int);
+int printf(const char *format, ...)
+{
+    __builtin_va_list arguments;
+    __builtin_va_start(arguments, format);
+    for (unsigned checksum = __builtin_va_arg(arguments, unsigned), i = 0; i < 8; i++, checksum <<= 4)
+        putchar("0123456789abcdef"[checksum >> 28]);
+    return 0;
+}
+"""
+
+
+def try_program(name: str, program: Path, machine: Path | None, expected: bytes, *flags: str) -> Result:
+    if machine:
+        reason = fault(program.parent, machine, [program, *flags], expected)
+    else:
+        try:
+            reason = "" if ppu_tools.run_host(program, *flags) == expected else "the output is not QEMU's"
+        except AssertionError as error:
+            reason = " ".join(str(error).split())[-300:]
+    return Result(name, FAILED if reason else PASSED, reason)
+
+
+def new_folder(name: object) -> Path:
+    folder = WORK / f"ppu/{name}"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def finish(folder: Path, results: list[Result]) -> list[Result]:
+    """The files of a failure stay."""
+    if all(result.verdict == PASSED for result in results):
+        shutil.rmtree(folder)
+    return results
+
+
+def benchmark(machine: Path | None, case: tuple[Path, int]) -> list[Result]:
+    source, (compiler, level) = case[0], BUILDS[case[1]]
+    name = f"{source.stem}-{'gcc' if compiler is GCC else 'clang'}{level}"
+    program = ppu_tools.build_benchmark(new_folder(name) / "a.elf", source, level, compiler)
+    others = [MACHINES / "big_endian.adf", MACHINES / "one_bus.adf"] if case[1] == 0 and machine else []
+    expected = source.with_suffix(".expected").read_bytes()
+    return finish(program.parent, [try_program(f"{name} on {each.stem if each else 'the host'}", program, each, expected) for each in (machine, *others)])
+
+
+def csmith(machine: Path | None, shape: list[str], number: int) -> list[Result]:
+    folder, (compiler, level) = new_folder(number), BUILDS[number % len(BUILDS)]
+    source, printer = folder / "program.c", folder / "print.c"
+    printer.write_text(PRINT)
+    flags = [level, "-w", f"-I{HEADERS}", "-I/usr/powerpc64-linux-gnu/include", "-include", "/usr/powerpc64-linux-gnu/include/stdio.h", source, printer]
+    for seed in itertools.count(number, REDRAW_STEP):
+        subprocess.run(["csmith", "--seed", str(seed), "--no-argc", *shape, "-o", source], cwd=folder, check=True)
+        program = ppu_tools.build(folder / "a.elf", *flags, compiler=compiler)
+        try:
+            expected = ppu_tools.run_qemu(program, timeout=QEMU_SECONDS)
+            break
+        except subprocess.TimeoutExpired:
+            continue
+    results = [try_program(f"{number} {compiler[0]} {level}", program, machine, expected)]
+    if number % 5 == 0:
+        hidden = ppu_tools.build(folder / "hidden.elf", "-DHIDDEN", *flags, compiler=compiler)
+        results.append(try_program(f"{number} interpreted", hidden, machine, expected, INTERPRETER))
+    return finish(folder, results)
+
+
+def glibc(machine: Path | None, name: str) -> list[Result]:
+    folder = new_folder(name)
+    ppu_tools.call(*GCC, "-O2", "-static", PROGRAMS / f"{name}.c", "-o", folder / "a.elf")
+    if machine:
+        run("tta", "edit", "-a", machine, "-o", folder / "large.adf", "set-space", "data", f"bytes={16 << 20}")
+    return finish(folder, [try_program(name, folder / "a.elf", machine and folder / "large.adf", ppu_tools.run_qemu(folder / "a.elf"))])
+
+
+def main() -> int:
+    reader = parser(__doc__)
+    reader.add_argument("kind", choices=("benchmarks", "csmith", "glibc"))
+    reader.add_argument("--first", type=int, default=1)
+    reader.add_argument("--last", type=int, default=200)
+    reader.add_argument("--step", type=int, default=1)
+    reader.add_argument("--small", action="store_true", help="Csmith programs of few functions")
+    reader.add_argument("--host", action="store_true", help="run the lifted code on the host")
+    options = reader.parse_args()
+    ppu_tools.require_tools()
+    machine = None if options.host else DSP6
+    if options.kind == "glibc":
+        return conduct(options, partial(glibc, machine), ["library"])
+    if options.kind == "benchmarks":
+        cases = list(itertools.product(sorted((ROOT / "bench/programs").glob("*.c")), range(len(BUILDS))))
+        return conduct(options, partial(benchmark, machine), cases[options.first - 1:options.last:options.step])
+    skip_without(HEADERS)
+    shape = ["--max-funcs", "3", "--max-block-depth", "3"] if options.small else []
+    return conduct(options, partial(csmith, machine, shape), range(options.first, options.last + 1, options.step))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,107 @@
+"""Whole PPU programs through ttacc and ttasim."""
+import json
+import re
+import unittest
+from pathlib import Path
+
+import ppu_tools
+from harness import MACHINES, ROOT, TestCase, compile_and_run, run
+from ppu_tools import CLANG, DSP6, GCC, INTERPRETER, PROGRAMS, assemble, build, build_ps3, call, run_host, run_qemu, run_tta
+
+EXIT = "li 0,1\nsc\ntrap\n"
+
+
+class Programs(TestCase):
+    def fault(self, program: Path, *flags: object) -> str:
+        run("ttacc", "-a", DSP6, "-o", self.folder / "a.tpef", program, *flags)
+        done = run("ttasim", "-a", DSP6, "-p", self.folder / "a.tpef", status=None)
+        self.assertNotEqual(done.returncode, 0)
+        return done.stderr.decode()
+
+    def symbol(self, program: Path, name: str) -> str:
+        found = re.search(rf"^0*(\w+) \w {name}$", call("powerpc64-linux-gnu-nm", program).decode(), re.M)
+        assert found
+        return "0x" + found[1]
+
+    def test_flow_from_both_compilers(self) -> None:
+        for compiler, level in ((GCC, "-O0"), (GCC, "-Os"), (GCC, "-O3"), (CLANG, "-O0"), (CLANG, "-O2")):
+            with self.subTest(compiler=compiler[0], level=level):
+                program = build(self.folder / "a.elf", level, PROGRAMS / "flow.c", compiler=compiler)
+                self.assertEqual(run_host(program), run_qemu(program))
+
+    def test_flow_without_symbols_on_each_kind_of_machine(self) -> None:
+        program = build(self.folder / "a.elf", "-O2", "-s", PROGRAMS / "flow.c")
+        for machine in ("dsp6", "big_endian", "word64"):
+            with self.subTest(machine):
+                self.assertEqual(run_tta(program, machine=MACHINES / f"{machine}.adf"), run_qemu(program))
+
+    def test_flow_interpreted(self) -> None:
+        program = build(self.folder / "a.elf", "-Os", "-DHIDDEN", PROGRAMS / "flow.c")
+        self.assertEqual(run_tta(program, INTERPRETER), run_qemu(program))
+
+    def test_cell_instructions(self) -> None:
+        self.assertEqual(run_tta(build(self.folder / "a.elf", "-O1", PROGRAMS / "cell.c")), b".")
+        self.assertEqual(run_host(build(self.folder / "a.elf", "-O1", "-DHIDDEN", PROGRAMS / "cell.c"), INTERPRETER), b".")
+
+    def test_ps3_program_with_imports(self) -> None:
+        outcome = compile_and_run(DSP6, build_ps3(self.folder / "a.elf"), PROGRAMS / "ps3_imports.c", status=7)
+        self.assertEqual(outcome.output, b"Hello PS3 world")
+
+    def test_undefined_import_traps_with_its_hash(self) -> None:
+        program = build_ps3(self.folder / "a.elf", "-Wa,--defsym,MISSING=1")
+        self.assertRegex(self.fault(program, PROGRAMS / "ps3_imports.c"), "import.*0x12345678")
+
+    def test_sources_that_do_not_fit_are_refused(self) -> None:
+        program = build_ps3(self.folder / "a.elf")
+        for text, message in (("int greet(const char *text) { return *text; }", "'greet' must take"), ("int main(void) { return 0; }", "whole program")):
+            done = run("ttacc", "-a", DSP6, "-o", self.folder / "a.tpef", program, self.write("a.c", text), status=1)
+            self.assertIn(message, done.stderr.decode())
+
+    def test_hidden_code_stops_until_it_is_named_or_interpreted(self) -> None:
+        program = assemble(self.folder / "a.elf", "start: stdu 1,-112(1)\nlis 9,where@ha\nld 9,where@l(9)\naddi 9,9,-1\nmtctr 9\nli 3,4\n"
+                           f"bctrl\n{EXIT}hidden: addi 3,3,5\nblr\n.data\nwhere: .quad hidden + 1")
+        address = self.symbol(program, "hidden")
+        self.assertRegex(self.fault(program), f"--guest-entry.*guest address {address}")
+        compile_and_run(DSP6, program, "--guest-entry", address, status=9)
+        compile_and_run(DSP6, program, INTERPRETER, status=9)
+
+    def test_hidden_label_of_a_function(self) -> None:
+        program = assemble(self.folder / "a.elf", "start: stdu 1,-112(1)\nlis 9,where@ha\nld 9,where@l(9)\naddi 9,9,-1\nmtctr 9\nli 29,6\n"
+                           f"bctr\nnop\nhidden: addi 3,29,5\n{EXIT}.data\nwhere: .quad hidden + 1")
+        address = self.symbol(program, "hidden")
+        self.assertIn(f"guest address {address}", self.fault(program))
+        compile_and_run(DSP6, program, "--guest-entry", address, status=11)
+        compile_and_run(DSP6, program, INTERPRETER, status=11)
+
+    def test_traps_happen_only_when_reached(self) -> None:
+        passed = "tweq 4,5\ntwlt 5,4\ntwllt 4,5\ntdgti 4,0\ntdlti 6,0\ntwgt 6,5\ntwnei 6,0\n"
+        for fatal, message in ((".long 0xf0000490", "no translation"), ("twlgt 4,5", "guest trap"), ("tdgti 6,5", "guest trap"), ("sc", "system call")):
+            with self.subTest(fatal):
+                program = assemble(self.folder / "a.elf", f"start: li 4,-1\nli 5,1\nsldi 6,5,32\n{passed}cmpw 4,5\nblt 1f\n.long 1\n"
+                                   f"1: li 0,2\nfatal: {fatal}\n{EXIT}")
+                self.assertRegex(self.fault(program), f"{message}.*guest address {self.symbol(program, 'fatal')}")
+
+    def test_full_stack_is_reported(self) -> None:
+        source = self.write("a.c", "int down(int n) { volatile char pad[1000]; pad[0] = 1; return n ? down(n - 1) + pad[0] : 0; }\n"
+                                   "int main(void) { return down(100) - 95; }")
+        program = build(self.folder / "a.elf", "-O1", source)
+        self.assertIn("--guest-stack", self.fault(program, "--guest-stack", 32768))
+        compile_and_run(DSP6, program, status=5)
+
+    def test_profile_keeps_cold_code_out(self) -> None:
+        # The benchmark is cold in the profile's run, which differs from the last only in one byte of data.
+        source = self.write("a.c", f'#define main benchmark\n#include "{ROOT}/bench/programs/sha256.c"\n#undef main\n'
+                                   'volatile char mode[] = "mode:0";\nint (*volatile cold)(void) = benchmark;\n'
+                                   'int main(void) { putchar(mode[5]); return mode[5] == 49 ? cold() : 0; }')
+        program, profile = build(self.folder / "a.elf", "-O3", "-funroll-loops", source), self.folder / "profile.json"
+        run("ttacc", "-a", DSP6, "-o", self.folder / "a.tpef", program)
+        run("ttasim", "-a", DSP6, "-p", self.folder / "a.tpef", "--profile-out", profile, "--stats-json", self.folder / "whole.json")
+        program.write_bytes(program.read_bytes().replace(b"mode:0", b"mode:1"))
+        outcome = compile_and_run(DSP6, program, INTERPRETER, "--profile-use", profile)
+        self.assertEqual(outcome.output, run_qemu(program))
+        self.assertLess(outcome.statistics["code_instructions"], json.loads((self.folder / "whole.json").read_text())["code_instructions"])
+
+
+if __name__ == "__main__":
+    ppu_tools.require_tools()
+    unittest.main()
