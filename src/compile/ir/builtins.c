@@ -115,6 +115,26 @@ static IrValue allocate_on_stack(Compilation *compilation, IrValue allocation)
     return pointer;
 }
 
+/* A frame is aligned only as the stack is, so a stricter object is placed inside a larger one. */
+static IrValue align_in_frame(Compilation *compilation, IrValue allocation)
+{
+    const Ir *ir = &compilation->ir;
+    uint64_t alignment = LLVMGetAlignment(allocation);
+    uint64_t size = LLVMConstIntGetZExtValue(LLVMGetOperand(allocation, 0)) *
+                    type_size_bytes(ir, LLVMGetAllocatedType(allocation));
+    IrValue room =
+        LLVMBuildAlloca(ir->builder, LLVMArrayType2(ir->i8, size + alignment - STACK_ALIGNMENT_BYTES), "");
+    LLVMSetAlignment(room, STACK_ALIGNMENT_BYTES);
+    IrValue negated = LLVMBuildNeg(ir->builder, ir_reinterpret(ir, room, ir->address, false), "");
+    return ir_offset(ir, room, ir_binary_constant(ir, LLVMAnd, negated, alignment - 1));
+}
+
+static bool has_fixed_place(IrValue allocation, IrValue function)
+{
+    return LLVMIsAConstantInt(LLVMGetOperand(allocation, 0)) &&
+           LLVMGetInstructionParent(allocation) == LLVMGetEntryBasicBlock(function);
+}
+
 static void drop_lifetime_markers(Compilation *compilation, IrValue allocation)
 {
     ValueArray markers = {0};
@@ -146,8 +166,8 @@ void lower_stack_and_traps(Compilation *compilation, IrValue function)
     {
         ir_before(ir, instruction);
         if (LLVMIsAAllocaInst(instruction)) {
-            if (!LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)) ||
-                LLVMGetInstructionParent(instruction) != LLVMGetEntryBasicBlock(function))
+            if (!has_fixed_place(instruction, function) ||
+                LLVMGetAlignment(instruction) > STACK_ALIGNMENT_BYTES)
                 ARRAY_PUSH(compilation->arena, allocations, instruction);
         } else if (LLVMIsAUnreachableInst(instruction)) {
             if (needs_trap(instruction))
@@ -167,6 +187,8 @@ void lower_stack_and_traps(Compilation *compilation, IrValue function)
     ARRAY_EACH (allocation, allocations) {
         drop_lifetime_markers(compilation, *allocation);
         ir_before(ir, *allocation);
-        replace_instruction(*allocation, allocate_on_stack(compilation, *allocation));
+        replace_instruction(*allocation, has_fixed_place(*allocation, function)
+                                             ? align_in_frame(compilation, *allocation)
+                                             : allocate_on_stack(compilation, *allocation));
     }
 }
