@@ -47,12 +47,24 @@ IrValue gpu_add_function(Gpu *gpu, const char *name, unsigned parameter_count)
     return function;
 }
 
+/* Compilers join a group's id to a work-item's with OR, which the bound shows to be an addition. */
+static void bound_local_x(const Gpu *gpu)
+{
+    const uint64_t least = 0,
+                   limit = gpu->kernel.required_size[0] ? gpu->kernel.required_size[0] : GPU_MAX_GROUP_ITEMS;
+    unsigned kind = LLVMGetEnumAttributeKindForName("range", strlen("range"));
+    LLVMAddAttributeAtIndex(gpu->function, PARAMETER_X + 1,
+                            LLVMCreateConstantRangeAttribute(gpu->ir->context, kind, 32, &least, &limit));
+}
+
 Gpu *gpu_begin(Arena *arena, const Ir *ir, const GpuKernel *kernel)
 {
     Gpu *gpu = ARENA_NEW(arena, Gpu, 1);
     *gpu = (Gpu){.arena = arena, .ir = ir, .kernel = *kernel};
     gpu->kernel.fields = ARENA_COPY(arena, kernel->fields, kernel->field_count);
     gpu->function = gpu_add_function(gpu, "item", PARAMETER_COUNT);
+    if (!kernel->is_pixel_shader)
+        bound_local_x(gpu);
     uint64_t private_bytes =
         (uint64_t)kernel->private_bytes * (kernel->is_whole_wave ? kernel->wave_lanes : 1);
     gpu->private_memory = ir_variable(ir, LLVMArrayType2(ir->i32, (private_bytes + 3) / 4), "private");
