@@ -2,6 +2,7 @@
 """Measures the simulator's engines against the same C, run natively. Times are of the whole process."""
 import argparse
 import json
+import re
 import resource
 import subprocess
 import sys
@@ -41,8 +42,10 @@ class Bench:
         return Run(now() - start, done.stdout)
 
     def compile(self, compiler: list[object], source: Path, repeats: int, name: str) -> Path:
-        self.run(*compiler, f'-DPROGRAM="{source}"', f"-DREPEATS={repeats}", "-o", self.folder / name,
-                 ROOT / "bench/repeat.c")
+        code = self.run(*NATIVE, "-O0", "-S", "-emit-llvm", "-o", "-", source).output.decode()
+        variables = " ".join(f"EACH({name})" for name in re.findall(r"^@(\w+) = internal global", code, re.MULTILINE))
+        self.run(*compiler, f'-DPROGRAM="{source}"', f"-DREPEATS={repeats}", f"-DVARIABLES={variables}",
+                 "-o", self.folder / name, ROOT / "bench/repeat.c")
         return self.folder / name
 
     def compile_for_machine(self, source: Path, repeats: int) -> Path:
@@ -66,8 +69,9 @@ class Bench:
         program = self.compile_for_machine(source, repeats)
         runs = {engine: self.simulate(program, engine) for engine in ENGINES}
         statistics = [json.loads((self.folder / f"{engine}.json").read_text()) for engine in ENGINES]
-        if any(run.output != native.output for run in runs.values()) or statistics[0] != statistics[1]:
-            sys.exit(f"{source.stem}: the engines disagree with each other or with the host")
+        expected = source.with_suffix(".expected").read_bytes() * repeats
+        if any(run.output != expected for run in [native, *runs.values()]) or statistics[0] != statistics[1]:
+            sys.exit(f"{source.stem}: an output is wrong, or the statistics of the engines differ")
         return {"native ms": 1000 * native.seconds,
                 **{engine: run.seconds / native.seconds for engine, run in runs.items()},
                 **{f"{engine} MHz": statistics[0]["cycles"] / run.seconds / 1e6 for engine, run in runs.items()},
