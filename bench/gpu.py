@@ -19,7 +19,7 @@ BASIC = "saxpy", "hash", "bytes", "mandel", "branches", "collatz", "matmul", "di
 
 def has_direct_form(source: Path) -> bool:
     text = source.read_text()
-    return "\nKERNEL(" in text and not re.search(r"\b(BARRIER|SHUFFLE_XOR|BROADCAST|BALLOT|ATOMIC)\(", text)
+    return f"\nKERNEL({source.stem})" in text and not re.search(r"\b(BARRIER|SHUFFLE_XOR|BROADCAST|BALLOT|ATOMIC)\(", text)
 
 
 def measure(tools: Path, machine: Path, name: str, *arguments: str | Path) -> int:

@@ -12,6 +12,7 @@
 #define LITTLE_64(x) (x)
 #endif
 
+#pragma clang diagnostic ignored "-Wc23-extensions"
 _Alignas(16) u8 input[4 * IN_WORDS] = {
 #embed "input.bin"
 };
