@@ -44,7 +44,7 @@ class Bench:
     def compile(self, compiler: list[object], source: Path, repeats: int, name: str) -> Path:
         code = self.run(*NATIVE, "-O0", "-S", "-emit-llvm", "-o", "-", source).output.decode()
         variables = " ".join(f"EACH({name})" for name in re.findall(r"^@(\w+) = internal global", code, re.MULTILINE))
-        self.run(*compiler, f'-DPROGRAM="{source}"', f"-DREPEATS={repeats}", f"-DVARIABLES={variables}",
+        self.run(*compiler, f'-DPROGRAM="{source}"', f"-DREPEATS={repeats}", f"-DPROGRAM_VARIABLES={variables}",
                  "-o", self.folder / name, ROOT / "bench/repeat.c")
         return self.folder / name
 
