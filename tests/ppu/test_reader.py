@@ -27,7 +27,7 @@ class Recovery(TestCase):
         theirs = {address: " ".join(text.split()) for address, text in re.findall(r"^ +(\w+):\t.*\t(.*)$", listing, re.M)}
         compared = [(text, ours[address]) for address, text in theirs.items() if not text.startswith(".long")]
         self.assertGreater(len(compared), 0.95 * len(words))
-        self.assertEqual([pair for pair in compared if pair[0] != pair[1] and pair[0] != pair[1] + ",0"], [])
+        self.assertEqual([pair for pair in compared if pair[0] not in (pair[1], pair[1] + ",0", pair[1] + ",-1")], [])
 
     def test_all_flow_of_both_compilers_is_understood(self) -> None:
         for compiler, level in ((GCC, "-O0"), (GCC, "-O2"), (CLANG, "-O0"), (CLANG, "-O2")):

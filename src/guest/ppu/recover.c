@@ -11,6 +11,8 @@ enum {
     DEPTH_LIMIT = 200,
     TABLE_LIMIT = 4096,
     ROUND_LIMIT = 64,
+    PAIR_DISTANCE = 16,
+    NEARBY_BYTES = 32 << 10,
     /* Functions may share code, but only a damaged or hostile file does so without bound. */
     WORK_PER_WORD = 64,
     LEAST_WORK = 1 << 18,
@@ -167,15 +169,42 @@ uint32_t ppu_table_target(const PpuImage *image, const PpuTable *table, uint32_t
     return table->base + (uint32_t)entry;
 }
 
+/* The address that the instruction makes from the TOC, alone or with an addis shortly before it; or 0. */
+static uint32_t address_from_toc(const PpuImage *image, uint32_t address)
+{
+    uint32_t word = ppu_image_word(image, address), base = ppu_field(word, FIELD_A);
+    if ((word & ppu_instructions[PPU_addi].mask) != ppu_instructions[PPU_addi].bits)
+        return 0;
+    uint32_t sum = image->layout.toc + (uint32_t)(int16_t)word;
+    for (uint32_t back = 1; back <= PAIR_DISTANCE && base != PPU_TOC; back++) {
+        uint32_t earlier = ppu_image_word(image, address - 4 * back);
+        if (earlier >> 16 == (ppu_instructions[PPU_addis].bits | base << FIELD_T | PPU_TOC << FIELD_A) >> 16)
+            return sum + (earlier << 16);
+    }
+    return base == PPU_TOC ? sum : 0;
+}
+
+/* Where the next thing starts that data or the code near a branch refers to. */
+static uint32_t next_object(const PpuImage *image, uint32_t start, uint32_t branch)
+{
+    uint32_t next = ppu_image_first_reference(image, start + 1);
+    uint32_t end = next < image->referenced.count ? image->referenced.items[next] : PPU_ADDRESS_LIMIT;
+    PpuRange extent = ppu_image_extent(image, branch);
+    for (uint32_t address = MAX(extent.start, branch - NEARBY_BYTES);
+         address < MIN(extent.end, branch + NEARBY_BYTES); address += 4) {
+        uint32_t made = address_from_toc(image, address);
+        end = made > start ? MIN(end, made) : end;
+    }
+    return end;
+}
+
 /* A table ends before the first entry that does not lead into the function, or where code or another table
  * starts. A few entries too many do no harm. */
 static uint32_t measure_table(const PpuImage *image, const PpuTable *table, uint32_t branch)
 {
     PpuRange extent = ppu_image_extent(image, branch);
-    uint32_t next = ppu_image_first_reference(image, table->start + 1), count = 0;
     bool is_among_code = table->start > branch && table->start - branch <= 16;
-    uint32_t end =
-        next < image->referenced.count && !is_among_code ? image->referenced.items[next] : PPU_ADDRESS_LIMIT;
+    uint32_t end = is_among_code ? PPU_ADDRESS_LIMIT : next_object(image, table->start, branch), count = 0;
     for (; count < TABLE_LIMIT && table->start + 4 * count < end; count++) {
         uint32_t target = ppu_table_target(image, table, count);
         bool is_in_table = target >= table->start && target <= table->start + 4 * count;
