@@ -1,4 +1,5 @@
 """What the GCN tests share: LLVM's assembler, and kernels made of a few lines of assembly."""
+import os
 import re
 import shutil
 import struct
@@ -9,9 +10,10 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "gpu"))
 import gpu_host  # noqa: E402, F401
-from harness import SKIPPED, TestCase, run  # noqa: E402
+from harness import MACHINES, SKIPPED, TestCase, run  # noqa: E402
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
+MACHINE = os.environ.get("GCN_TEST_MACHINE")
 MC = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=bonaire"]
 if not shutil.which(MC[0]) or not shutil.which("ld.lld-22"):
     print("skipped: llvm-mc-22 or ld.lld-22 is absent")
@@ -82,20 +84,26 @@ def packed(values):
     return struct.pack(f"<{len(values)}I", *values)
 
 
-class HostCase(TestCase):
-    """Runs lifted kernels on the host."""
+class RunningCase(TestCase):
+    """Runs lifted kernels on the host, or through ttacc and ttasim if GCN_TEST_MACHINE names a machine."""
 
     @classmethod
     def setUpClass(cls):
         cls.runtime = gpu_host.compile_runtime(Path(cls.enterClassContext(tempfile.TemporaryDirectory())))
 
-    def build(self, path, names, *flags):
+    def attempt(self, path, names, data, groups, size, output_words, *flags):
         (self.folder / "kernels.def").write_text("".join(f"KERNEL({name})\n" for name in names))
-        return gpu_host.link(self.folder, path, PROGRAMS / "runner.c", "-I", self.folder, *self.runtime, *flags, guest=["gcn"])
+        (self.folder / "input.def").write_text(",".join(map(str, packed(data))))
+        flags = [PROGRAMS / "runner.c", "-I", self.folder, f"-DGROUPS={groups}", f"-DSIZE={size}", f"-DOUTPUT_WORDS={output_words}", *flags]
+        if not MACHINE:
+            return subprocess.run([gpu_host.link(self.folder, path, *flags, *self.runtime, guest=["gcn"])], capture_output=True, timeout=120)
+        machine = MACHINES / f"{MACHINE}.adf"
+        run("ttacc", "-a", machine, "-o", self.folder / "a.tpef", "--disable=search", "--guest", "gcn", *flags, path)
+        return run("ttasim", "-a", machine, "-p", self.folder / "a.tpef", status=None)
 
-    def launch(self, program, data, groups, size, output_words):
+    def launch(self, path, names, data, groups, size, output_words, *flags):
         """The words that each kernel wrote."""
-        done = subprocess.run([program, str(groups), str(size), str(4 * output_words)], input=packed(data), capture_output=True, timeout=120)
+        done = self.attempt(path, names, data, groups, size, output_words, *flags)
         self.assertEqual(done.returncode, 0, done.stderr)
         output = words(done.stdout)
         return [output[start:start + output_words] for start in range(0, len(output), output_words)]

@@ -31,6 +31,9 @@ ENCODINGS = {
 }
 # In AMD's manual, but not in LLVM's assembler.
 NOT_IN_LLVM = {"v_readlane_b32_e64", "v_writelane_b32_e64", "v_readfirstlane_b32_e64"}
+REFUSED = """s_cbranch_g_fork s_cbranch_i_fork s_cbranch_join s_rfe_b64 s_setvskip s_memtime ds_ordered_count
+ds_condxchg32_rtn_b64""".split()
+SWIZZLE = [0xD8D40000, 0]
 MODIFIERS = """s_load_dwordx2 s[2:3], s[4:5], 0x12345
 s_buffer_load_dword s1, s[8:11], m0
 s_add_u32 vcc_hi, ttmp3, 0x12345678
@@ -109,6 +112,24 @@ class Decoder(TestCase):
                 self.assertEqual(wrong[:8], [])
                 self.assertEqual({name for number, name in names.items() if not accepted[number]} - NOT_IN_LLVM, set())
                 self.assertEqual(len(names), expected_count)
+
+    def test_every_opcode_lifts_or_is_refused_by_name(self):
+        """With random operands, in both forms. The lifter's IR must pass the verifier."""
+        rng, path, refused = random.Random(12), self.folder / "k.bin", set()
+        for encoding in [name for name in ENCODINGS if name not in ("SOPP", "MIMG", "EXP", "VINTRP")]:
+            cases = list(self.random_cases(encoding, range(ENCODINGS[encoding][2]), rng, 4))
+            code = [case[:size // 4] for (_, case), (text, size) in zip(cases, self.decode([case for _, case in cases]))
+                    if not re.search("unknown|setpc|[gs]etreg|gds|lds", text)]
+            while True:
+                path.write_bytes(gcn.packed(sum(code, []) + SWIZZLE + [END]))
+                lifted = gcn.gpu_host.lift(path, self.folder / "k.bc", "gcn")
+                found = re.findall(r"in k: (\w+).*\(bytes ([\w ]+)\) is not supported", lifted.stderr)
+                if not found:
+                    break
+                refused |= {name for name, _ in found}
+                code = [case for case in code if gcn.packed(case).hex(" ") not in [data for _, data in found]]
+            self.assertEqual((lifted.returncode, lifted.stderr), (0, ""), encoding)
+        self.assertEqual({name for name in refused if "gws" not in name}, set(REFUSED))
 
     def test_modifiers_and_literals(self):
         texts = self.decode([gcn.words(code) for code in gcn.encode(MODIFIERS)])

@@ -41,13 +41,13 @@ def at(offset, size, data=DATA):
     return int.from_bytes(gcn.packed(data)[offset:offset + size], "little")
 
 
-class Kernels(gcn.HostCase):
+class Kernels(gcn.RunningCase):
     def check(self, cases, data=DATA, start=START, **descriptor):
         """A case is its assembly, with ';' between lines; the result for each work-item; and whether it needs the wave."""
         text = "".join(gcn.kernel_text(f"k{i}", (start + body + END).replace(";", "\n").replace("@", f".L{i}_"), **descriptor)
                        for i, (body, _, _) in enumerate(cases))
         path = gcn.code_object(text, self.folder / "k.elf")
-        outputs = self.launch(self.build(path, [f"k{i}" for i in range(len(cases))]), data, 1, ITEMS, ITEMS + 1)
+        outputs = self.launch(path, [f"k{i}" for i in range(len(cases))], data, 1, ITEMS, ITEMS + 1)
         summary = {part.split()[0]: part for part in gcn.show(path).split("\nkernel ")[1:]}
         for i, ((body, expect, by_waves), output) in enumerate(zip(cases, outputs, strict=True)):
             with self.subTest(body):
@@ -196,7 +196,7 @@ class Kernels(gcn.HostCase):
         self.check([(steps + finish, quotient, False), (steps + "v_mov_b32 v5, v5;" + finish, quotient, False)], data)
 
     def compile(self, source, *flags):
-        command = ["clang-22", "-x", "cl", "-cl-std=CL2.0", "-cl-no-stdinc", "--target=amdgcn-amd-amdhsa", "-mcpu=bonaire", "-nogpulib", "-c", *flags]
+        command = ["clang-22", "-x", "cl", "-cl-std=CL2.0", "-cl-no-stdinc", "--target=amdgcn-amd-amdhsa", "-mcpu=bonaire", "-nogpulib", "-w", "-c", *flags]
         subprocess.run([*command, gcn.PROGRAMS / source, "-o", self.folder / "k.o"], check=True)
         return gcn.link(self.folder / "k.o", self.folder / "k.elf")
 
@@ -208,7 +208,7 @@ class Kernels(gcn.HostCase):
         # At -O0, LLVM 22 makes a called function of a version 5 object read its apertures through a null pointer.
         for flags in [("-O2",), ("-O0", "-mcode-object-version=4")]:
             names = [name for name in expected if name != "sizes" or "-O2" in flags]
-            outputs = self.launch(self.build(self.compile("calls.cl", *flags), names), DATA, 2, 50, ITEMS)
+            outputs = self.launch(self.compile("calls.cl", *flags), names, DATA, 2, 50, ITEMS)
             for name, output in zip(names, outputs, strict=True):
                 with self.subTest(name=name, flags=flags):
                     self.assertEqual(output, [expected[name](item) % 2**32 for item in range(ITEMS)])
@@ -217,8 +217,9 @@ class Kernels(gcn.HostCase):
         for body, message in [("s_nop 0\ns_trap 2", "trap 5 at 0x4"), ("s_setpc_b64 s[0:1]", "trap 6 at 0x0"),
                               ("s_swappc_b64 s[30:31], s[0:1]\ns_endpgm", "trap 6 at 0x0"),
                               ("s_mov_b32 s0, 1\ns_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s0\ns_endpgm", "trap 5 at 0x4")]:
-            done = subprocess.run([self.build(gcn.raw(body, self.folder / "k.bin"), ["k"]), "1", "1", "4"], input="", capture_output=True, text=True)
-            self.assertEqual((done.returncode, done.stderr), (gcn.gpu_host.TRAP_STATUS, message))
+            done = self.attempt(gcn.raw(body, self.folder / "k.bin"), ["k"], [0], 1, 1, 1)
+            self.assertNotEqual(done.returncode, 0)
+            self.assertRegex(done.stderr.decode(), rf"0x0*{message[-1]}\b" if gcn.MACHINE else message)
 
     def test_raw_and_ps4_shaders(self):
         """The four words of arguments are in s0 to s3, so the group's id is in s4."""
@@ -242,7 +243,7 @@ table: .long 0xfeedface
         for text, description in [(body, "raw GCN 1.1 code"), (record, "PS4 shader")]:
             path = gcn.raw(text, self.folder / "my-shader.bin")
             self.assertIn(description, gcn.show(path))
-            self.assertEqual(self.launch(self.build(path, ["my_shader"]), DATA, 2, 50, ITEMS), [[word ^ 0xFEEDFACE for word in DATA[:ITEMS]]])
+            self.assertEqual(self.launch(path, ["my_shader"], DATA, 2, 50, ITEMS), [[word ^ 0xFEEDFACE for word in DATA[:ITEMS]]])
 
 
 if __name__ == "__main__":

@@ -73,7 +73,12 @@ class Flow(Case):
 
 class Refusals(Case):
     def refusal(self, path):
-        return run("tta", "guest", "--guest", "gcn", path, status=1).stderr.decode()
+        """Lifting fails, and the summary says the same."""
+        lifted = gcn.gpu_host.lift(path, self.folder / "lifted.bc", "gcn")
+        self.assertEqual(lifted.returncode, 1)
+        shown = run("tta", "guest", "--guest", "gcn", path, status=None).stderr.decode()
+        self.assertEqual(shown.replace(": warning: ", ": error: "), lifted.stderr)
+        return lifted.stderr
 
     def changed(self, data):
         (self.folder / "changed").write_bytes(data)

@@ -99,7 +99,7 @@ def agrees(name, kind, expected, got):
     return expected != expected and got != got or struct.pack("<d", expected) == struct.pack("<d", got)
 
 
-class Operations(gcn.HostCase):
+class Operations(gcn.RunningCase):
     def check(self, is_scalar, by_waves):
         names = [name for name in model.MODELS if name.startswith("s_") == is_scalar]
         if by_waves and not is_scalar:  # the forms differ only in registers and masks
@@ -110,8 +110,8 @@ class Operations(gcn.HostCase):
         batches[-1] = names[-40:]
         path = gcn.code_object("".join(kernel(f"k{i}", batch, is_scalar, by_waves) for i, batch in enumerate(batches)), self.folder / "k.elf")
         self.assertEqual(gcn.show(path).count("runs by whole waves"), len(batches) * by_waves)
-        program = self.build(path, [f"k{i}" for i in range(len(batches))], "-O0")
-        outputs = self.launch(program, sum(rows, []), *((CASES, 1) if is_scalar else (1, CASES)), CASES * 40 * RESULT_WORDS)
+        outputs = self.launch(path, [f"k{i}" for i in range(len(batches))], sum(rows, []), *((CASES, 1) if is_scalar else (1, CASES)),
+                              CASES * 40 * RESULT_WORDS, *["-O0"] * (not gcn.MACHINE))
         wrong = {}
         for batch, output in zip(batches, outputs, strict=True):
             for case, row in enumerate(rows):

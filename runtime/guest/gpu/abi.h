@@ -38,7 +38,7 @@ typedef enum {
     GPU_FIRST_X, /* the row's first pixel, within the rectangle */
     GPU_FIRST_Y,
     GPU_ROW_ITEMS, /* the length of the part's loop, at least 1 */
-    GPU_PART,      /* the number of the part that is being run */
+    GPU_PART,      /* the part that is being run, and the phase */
     GPU_PIXELS,    /* the address of the row's first pixel */
     GPU_INPUTS,    /* the address of the tta_inputs */
     GPU_VALUE_COUNT,
@@ -56,10 +56,11 @@ typedef enum {
 
 /* The start of the record that keeps a work-item between parts; the values that it needs later follow. */
 typedef struct {
-    uint32_t part; /* the next one, plus GPU_BLOCKED at a barrier; or GPU_ENDED */
+    uint32_t part; /* the next one and the phase, or GPU_ENDED */
     uint32_t offered, source_lane, received;
 } GpuItem;
-enum { GPU_BLOCKED = 1 << 20, GPU_ENDED = 1 << 21 };
+/* A barrier flips a work-item's phase, and all those in the old phase run before any in the new. */
+enum { GPU_PHASE = 1 << 20, GPU_ENDED = 1 << 21 };
 
 /* A tta_kernel: only words as wide as a pointer. A GpuPart for each part follows, then a GpuFieldRecord for
  * each field. */

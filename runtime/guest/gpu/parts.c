@@ -9,7 +9,7 @@ typedef void (*PartFunction)(const uintptr_t *values, const void *block, void *s
 static void run_part(Launch *launch, uint32_t part, char *items)
 {
     uintptr_t *values = launch->values;
-    PartFunction function = (PartFunction)launch->kernel->parts[part].function;
+    PartFunction function = (PartFunction)launch->kernel->parts[part % GPU_PHASE].function;
     uint32_t row_bytes = values[GPU_ROW_ITEMS] * launch->kernel->head.item_bytes;
     values[GPU_PART] = part;
     values[GPU_LOCAL_INDEX] = 0;
@@ -45,19 +45,19 @@ static GpuItem *item_at(const Launch *launch, char *items, uint32_t index)
     return (GpuItem *)(items + index * launch->kernel->head.item_bytes);
 }
 
-static uint32_t earliest_part(const Launch *launch, char *items)
+static uint32_t earliest_part(const Launch *launch, char *items, uint32_t phase)
 {
-    uint32_t earliest = GPU_ENDED;
+    uint32_t earliest = UINT32_MAX;
     for (uint32_t i = 0; i < launch->item_count; i++) {
-        uint32_t part = item_at(launch, items, i)->part;
-        earliest = part < earliest ? part : earliest;
+        uint32_t rank = item_at(launch, items, i)->part ^ phase;
+        earliest = rank < earliest ? rank : earliest;
     }
-    return earliest;
+    return earliest ^ phase;
 }
 
 static void exchange_in_wave(const Launch *launch, uint32_t part, char *wave, uint32_t lanes)
 {
-    bool is_ballot = launch->kernel->parts[part].wait == GPU_WAIT_BALLOT;
+    bool is_ballot = launch->kernel->parts[part % GPU_PHASE].wait == GPU_WAIT_BALLOT;
     uint32_t votes = 0;
     for (uint32_t lane = lanes; is_ballot && lane-- > 0;) {
         const GpuItem *item = item_at(launch, wave, lane);
@@ -90,13 +90,8 @@ static void run_group(Launch *launch, char *items)
 {
     for (uint32_t i = 0; i < launch->item_count; i++)
         item_at(launch, items, i)->part = 0;
-    for (uint32_t part = 0; part != GPU_ENDED; part = earliest_part(launch, items)) {
-        if (part & GPU_BLOCKED) {
-            for (uint32_t i = 0; i < launch->item_count; i++)
-                item_at(launch, items, i)->part &= ~GPU_BLOCKED;
-            part &= ~GPU_BLOCKED;
-        }
-        if (launch->kernel->parts[part].wait >= GPU_WAIT_SHUFFLE)
+    for (uint32_t part = 0; part != GPU_ENDED; part = earliest_part(launch, items, part & GPU_PHASE)) {
+        if (launch->kernel->parts[part % GPU_PHASE].wait >= GPU_WAIT_SHUFFLE)
             exchange(launch, part, items);
         run_part(launch, part, items);
     }

@@ -91,7 +91,10 @@ static GcnOutcome try_lifting(Arena *arena, const GcnKernel *kernel, const GcnRo
     LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", context);
     LLVMSetDataLayout(module, "e-p:32:32-i64:64-n32");
     Ir ir = ir_open(module);
-    GcnOutcome outcome = gcn_lift_kernel(arena, &ir, kernel, routines, diagnostics);
+    Diagnostics refusals = {.arena = arena};
+    GcnOutcome outcome = gcn_lift_kernel(arena, &ir, kernel, routines, &refusals);
+    ARRAY_EACH (refusal, refusals.list)
+        diagnostics_add(diagnostics, SEVERITY_WARNING, refusal->place, "%s", refusal->message);
     ir_close(&ir);
     LLVMContextDispose(context);
     return outcome;
@@ -116,6 +119,8 @@ static void summarise(Arena *arena, const GcnKernel *kernel, const GcnRoutines *
         text_format(out, "  runs by whole waves: other lanes matter to %s\n", gcn_describe(arena, &crossing));
     else if (outcome.is_lifted)
         text_append(out, "  runs by single work-items\n");
+    else
+        text_append(out, "  cannot be compiled\n");
 }
 
 static bool dump(Arena *arena, const GuestFile *file, const GuestOptions *options, GuestDump what, Text *out,

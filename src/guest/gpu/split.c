@@ -72,21 +72,28 @@ static void move_variable(const Copier *copier, uint32_t variable, bool to_recor
     ir_store(ir, value, to_record ? kept : local, alignment);
 }
 
+static IrValue current_part(const Copier *copier)
+{
+    return ir_resize(copier->gpu->ir, gpu_read_value(copier->gpu, copier->function, GPU_PART), 32);
+}
+
 /* `next` is a resumption, or NO_ID at the work-item's end. */
 static void suspend(const Copier *copier, uint32_t next)
 {
     const Ir *ir = copier->gpu->ir;
     const ItemState *state = copier->state;
-    uint32_t part = GPU_ENDED;
+    IrValue part = ir_i32(ir, GPU_ENDED);
     if (next != NO_ID) {
         const Resumption *resumption = &state->resumptions.items[next];
-        part = next + (resumption->wait == GPU_WAIT_BARRIER ? GPU_BLOCKED : 0);
+        IrValue phase = ir_binary_constant(ir, LLVMAnd, current_part(copier), GPU_PHASE);
+        part = ir_binary_constant(ir, LLVMXor, phase,
+                                  next + (resumption->wait == GPU_WAIT_BARRIER ? GPU_PHASE : 0));
         BITSET_EACH (variable, state->live[resumption->block])
             if (bitset_has(copier->written, variable))
                 move_variable(copier, variable, true);
     }
     if (state->item_bytes)
-        ir_store(ir, ir_i32(ir, part), copier->parameters[PARAMETER_ITEM], 4);
+        ir_store(ir, part, copier->parameters[PARAMETER_ITEM], 4);
     LLVMBuildBr(ir->builder, copier->next_item);
 }
 
@@ -118,22 +125,18 @@ static LLVMBasicBlockRef resume(const Copier *copier, uint32_t index)
 static void dispatch(const Copier *copier, uint32_t first, uint32_t count)
 {
     const Ir *ir = copier->gpu->ir;
-    LLVMBasicBlockRef head = LLVMGetInsertBlock(ir->builder);
-    if (first == 0 && count == 1) {
-        LLVMBasicBlockRef start = resume(copier, 0);
-        ir_enter(ir, head);
-        LLVMBuildBr(ir->builder, start);
-        return;
-    }
-    IrValue part = ir_load(ir, ir->i32, copier->parameters[PARAMETER_ITEM], 4);
-    if (count > 1) {
-        IrValue current = ir_resize(ir, gpu_read_value(copier->gpu, copier->function, GPU_PART), 32);
+    IrValue current = current_part(copier);
+    if (first > 0 || count > 1) {
+        IrValue awaited = ir_load(ir, ir->i32, copier->parameters[PARAMETER_ITEM], 4);
         LLVMBasicBlockRef chosen = ir_new_block(ir, "chosen");
-        LLVMBuildCondBr(ir->builder, ir_compare(ir, LLVMIntEQ, part, current), chosen, copier->next_item);
+        LLVMBuildCondBr(ir->builder, ir_compare(ir, LLVMIntEQ, awaited, current), chosen, copier->next_item);
         ir_enter(ir, chosen);
     }
-    IrValue choice = LLVMBuildSwitch(ir->builder, part, copier->next_item, count);
-    for (uint32_t i = first; i < first + count; i++)
+    IrValue number = ir_binary_constant(ir, LLVMAnd, current, GPU_PHASE - 1);
+    LLVMBasicBlockRef head = LLVMGetInsertBlock(ir->builder), start = resume(copier, first);
+    ir_enter(ir, head);
+    IrValue choice = LLVMBuildSwitch(ir->builder, number, start, count);
+    for (uint32_t i = first + 1; i < first + count; i++)
         LLVMAddCase(choice, ir_i32(ir, i), resume(copier, i));
 }
 

@@ -1,35 +1,30 @@
-/* Launches each kernel of KERNELS as `NAME(in, out)` on standard input, and writes each one's output.
- * The arguments are the number of groups, their size, and the bytes of output, which start as 0xCD. */
-#include <stdio.h>
-#include <stdlib.h>
+/* Launches each kernel of kernels.def as `NAME(in, out)` in GROUPS groups of SIZE, and writes each one's output.
+ * That is OUTPUT_WORDS long, and starts as bytes of 0xCD. */
 #include <string.h>
 #include <ttaguest.h>
+#include <unistd.h>
 
 #define KERNEL(name) extern const tta_kernel name;
 #include "kernels.def"
 #undef KERNEL
 
-static void launch(const tta_kernel *kernel, const uint32_t numbers[3], const void *input)
-{
-    void *output = malloc(numbers[2]);
-    memset(output, 0xcd, numbers[2]);
-    uint64_t arguments[] = {(uintptr_t)input, (uintptr_t)output};
-    int status = tta_launch(kernel, (tta_dim3){numbers[0], 1, 1}, (tta_dim3){numbers[1], 1, 1}, arguments, sizeof arguments);
-    if (status)
-        exit(status);
-    fwrite(output, 1, numbers[2], stdout);
-    free(output);
-}
+static _Alignas(16) const uint8_t input[] = {
+#include "input.def"
+};
+static uint32_t output[OUTPUT_WORDS];
 
-int main(int count, char **words)
+int main(void)
 {
-    static uint32_t input[1 << 16];
-    uint32_t numbers[3] = {0};
-    for (int i = 1; i < count && i <= 3; i++)
-        numbers[i - 1] = strtoul(words[i], NULL, 0);
-    if (fread(input, 1, sizeof input, stdin) == sizeof input)
-        return 1;
-#define KERNEL(name) launch(&name, numbers, input);
+#define KERNEL(name) &name,
+    static const tta_kernel *const kernels[] = {
 #include "kernels.def"
+    };
+    uint64_t arguments[] = {tta_le64((uintptr_t)input), tta_le64((uintptr_t)output)};
+    for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++) {
+        memset(output, 0xcd, sizeof output);
+        int status = tta_launch(kernels[i], (tta_dim3){GROUPS, 1, 1}, (tta_dim3){SIZE, 1, 1}, arguments, sizeof arguments);
+        if (status || write(1, output, sizeof output) != sizeof output)
+            return status ? status : 10;
+    }
     return 0;
 }
