@@ -26,6 +26,7 @@ tta_fuzz_target(tpef SEEDS tests/conformance/*/*.tpef SOURCES programs.c USES tt
 tta_fuzz_target(assembly SEEDS tests/conformance/*/*.tceasm SOURCES programs.c USES tta_program)
 tta_fuzz_target(bem SEEDS tests/conformance/*/*.bem SOURCES programs.c USES tta_program)
 tta_fuzz_target(image SEEDS tests/conformance/*/*.img SOURCES programs.c USES tta_program)
-tta_fuzz_target(gcn SEEDS tests/gpu/programs/calls.gcn.elf tests/fuzz/seeds/*.gcn SOURCES gpu_guest.c USES tta_guest)
+tta_fuzz_target(gcn SEEDS tests/gpu/programs/calls.gcn.elf tests/fuzz/seeds/*.gcn SOURCES guest_file.c USES tta_guest)
 tta_fuzz_target(maxwell SEEDS tests/gpu/programs/[ad]*.cubin tests/gpu/maxwell/programs/*.cubin tests/fuzz/seeds/*.maxwell
-                SOURCES gpu_guest.c USES tta_guest)
+                SOURCES guest_file.c USES tta_guest)
+tta_fuzz_target(ppu SEEDS tests/fuzz/seeds/*.ppu SOURCES guest_file.c USES tta_guest)

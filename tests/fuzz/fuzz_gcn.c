@@ -1,8 +1,8 @@
 #include "fuzz.h"
-#include "gpu_guest.h"
+#include "guest_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
-    gpu_guest_try("gcn", bytes, length);
+    guest_file_try("gcn", bytes, length);
     return 0;
 }

@@ -1,3 +1,8 @@
 add_executable(ppu_host_tool host_tool.c)
 set_target_properties(ppu_host_tool PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 target_link_libraries(ppu_host_tool PRIVATE tta_guest)
+tta_script_test(ppu_reader test_reader.py)
+tta_script_test(ppu_instructions test_instructions.py)
+tta_script_test(ppu_programs test_programs.py)
+tta_script_test(ppu_benchmarks ../campaigns/ppu.py benchmarks --first 13 --step 29 --jobs 1)
+tta_script_test(ppu_csmith ../campaigns/ppu.py csmith --small --first 2 --last 7 --jobs 1)

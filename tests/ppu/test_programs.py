@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 import ppu_tools
-from harness import MACHINES, ROOT, TestCase, compile_and_run, run
+from harness import MACHINES, TestCase, compile_and_run, run
 from ppu_tools import CLANG, DSP6, GCC, INTERPRETER, PROGRAMS, assemble, build, build_ps3, call, run_host, run_qemu, run_tta
 
 EXIT = "li 0,1\nsc\ntrap\n"
@@ -49,7 +49,7 @@ class Programs(TestCase):
 
     def test_undefined_import_traps_with_its_hash(self) -> None:
         program = build_ps3(self.folder / "a.elf", "-Wa,--defsym,MISSING=1")
-        self.assertRegex(self.fault(program, PROGRAMS / "ps3_imports.c"), "import.*0x12345678")
+        self.assertRegex(self.fault(program, PROGRAMS / "ps3_imports.c"), "0x12345678.*import")
 
     def test_sources_that_do_not_fit_are_refused(self) -> None:
         program = build_ps3(self.folder / "a.elf")
@@ -61,7 +61,7 @@ class Programs(TestCase):
         program = assemble(self.folder / "a.elf", "start: stdu 1,-112(1)\nlis 9,where@ha\nld 9,where@l(9)\naddi 9,9,-1\nmtctr 9\nli 3,4\n"
                            f"bctrl\n{EXIT}hidden: addi 3,3,5\nblr\n.data\nwhere: .quad hidden + 1")
         address = self.symbol(program, "hidden")
-        self.assertRegex(self.fault(program), f"--guest-entry.*guest address {address}")
+        self.assertRegex(self.fault(program), f"guest address {address}.*--guest-entry")
         compile_and_run(DSP6, program, "--guest-entry", address, status=9)
         compile_and_run(DSP6, program, INTERPRETER, status=9)
 
@@ -79,7 +79,7 @@ class Programs(TestCase):
             with self.subTest(fatal):
                 program = assemble(self.folder / "a.elf", f"start: li 4,-1\nli 5,1\nsldi 6,5,32\n{passed}cmpw 4,5\nblt 1f\n.long 1\n"
                                    f"1: li 0,2\nfatal: {fatal}\n{EXIT}")
-                self.assertRegex(self.fault(program), f"{message}.*guest address {self.symbol(program, 'fatal')}")
+                self.assertRegex(self.fault(program), f"guest address {self.symbol(program, 'fatal')}.*{message}")
 
     def test_full_stack_is_reported(self) -> None:
         source = self.write("a.c", "int down(int n) { volatile char pad[1000]; pad[0] = 1; return n ? down(n - 1) + pad[0] : 0; }\n"
@@ -89,11 +89,13 @@ class Programs(TestCase):
         compile_and_run(DSP6, program, status=5)
 
     def test_profile_keeps_cold_code_out(self) -> None:
-        # The benchmark is cold in the profile's run, which differs from the last only in one byte of data.
-        source = self.write("a.c", f'#define main benchmark\n#include "{ROOT}/bench/programs/sha256.c"\n#undef main\n'
-                                   'volatile char mode[] = "mode:0";\nint (*volatile cold)(void) = benchmark;\n'
-                                   'int main(void) { putchar(mode[5]); return mode[5] == 49 ? cold() : 0; }')
-        program, profile = build(self.folder / "a.elf", "-O3", "-funroll-loops", source), self.folder / "profile.json"
+        # `mix` is cold in the profile's run, which differs from the last only in one byte of data.
+        steps = "".join(f"x = x * {2 * i + 3} + step(x >> {i % 31});" for i in range(250))
+        source = self.write("a.c", '#include <stdio.h>\nvolatile char mode[] = "mode:0";\nvolatile unsigned sink;\n'
+                                   "__attribute__((noinline)) unsigned step(unsigned x) { return sink = x + sink; }\n"
+                                   f"unsigned mix(unsigned x) {{ {steps} return x; }}\nunsigned (*volatile cold)(unsigned) = mix;\n"
+                                   "int main(void) { putchar(step(mode[5])); if (mode[5] == 49) putchar(cold(1) >> 24); return 0; }")
+        program, profile = build(self.folder / "a.elf", "-O2", source), self.folder / "profile.json"
         run("ttacc", "-a", DSP6, "-o", self.folder / "a.tpef", program)
         run("ttasim", "-a", DSP6, "-p", self.folder / "a.tpef", "--profile-out", profile, "--stats-json", self.folder / "whole.json")
         program.write_bytes(program.read_bytes().replace(b"mode:0", b"mode:1"))

@@ -6,6 +6,9 @@
 #include "guest/ppu/lift.h"
 
 #include "runtime/include/ttaruntime.h"
+#include "support/bits.h"
+
+#include <elf.h>
 
 enum { PRIMARY_SHIFT = 26, PRIMARY_COUNT = 64 };
 
@@ -180,17 +183,36 @@ static void build_fetch(Interpreter *interpreter)
     ppu_trap(ir, TTA_TRAP_GUEST_INSTRUCTION, emitter->address);
 }
 
+static void note_instructions(Interpreter *interpreter, const PpuImage *image, uint64_t start, uint64_t end)
+{
+    for (uint64_t address = bits_align_up(start, 4); address < end && ppu_image_is_code(image, address);
+         address += 4) {
+        const PpuInstruction *instruction = ppu_decode(ppu_image_word(image, (uint32_t)address));
+        if (instruction)
+            interpreter->occurs[instruction->opcode] = true;
+    }
+}
+
+/* An executable segment has constants too, so sections tell better, where there are any. */
+static void find_instructions(Interpreter *interpreter, const PpuImage *image)
+{
+    bool has_sections = false;
+    ARRAY_EACH (section, image->elf->sections)
+        if (section->flags & SHF_EXECINSTR) {
+            has_sections = true;
+            note_instructions(interpreter, image, section->address, section->address + section->size_bytes);
+        }
+    ARRAY_EACH (range, image->code)
+        if (!has_sections)
+            note_instructions(interpreter, image, range->start, range->end);
+}
+
 void ppu_build_interpreter(const PpuLifter *lifter)
 {
     const Ir *ir = &lifter->ir;
     const PpuImage *image = lifter->program->image;
     Interpreter interpreter = {.ir = ir, .emitter = ppu_record_emitter(lifter)};
-    ARRAY_EACH (range, image->code)
-        for (uint32_t address = range->start & ~3u; address < range->end; address += 4) {
-            const PpuInstruction *instruction = ppu_decode(ppu_image_word(image, address));
-            if (instruction)
-                interpreter.occurs[instruction->opcode] = true;
-        }
+    find_instructions(&interpreter, image);
     IrValue function = ppu_address_function(ir, "ppu.interpret");
     ir_add_attribute(ir, function, "noinline");
     ir_add_attribute(ir, function, "optsize");

@@ -1,4 +1,4 @@
-#include "gpu_guest.h"
+#include "guest_file.h"
 
 #include "guest/guest.h"
 
@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-void gpu_guest_try(const char *guest_name, const uint8_t *bytes, size_t length)
+void guest_file_try(const char *guest_name, const uint8_t *bytes, size_t length)
 {
     Arena *arena = arena_create();
-    GuestOptions options = {.guest_name = guest_name};
+    GuestOptions options = {.guest_name = guest_name, .interpreter = length && bytes[length - 1] % 4 == 1};
     for (GuestView view = GUEST_VIEW_SUMMARY; view <= GUEST_VIEW_TREE; view++)
         guest_dump("input", bytes, length, &options, (GuestDump){view, NULL}, &(Text){.arena = arena},
                    &(Diagnostics){.arena = arena});
