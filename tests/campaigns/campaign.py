@@ -16,7 +16,7 @@ from harness import BIN
 WORK = BIN.parent / "campaigns"
 PASSED, FAILED, LEFT_OUT = "passed", "FAILED", "left out"
 COMPILE_SECONDS = 300
-MAXIMUM_CYCLES = 4_000_000_000
+MAXIMUM_CYCLES = 1_000_000_000
 Case = TypeVar("Case")
 
 
