@@ -8,7 +8,6 @@ set(made ${PROJECT_BINARY_DIR}/share)
 set(docs share/doc/ttacc)
 
 set(commands ttacc ttasim tta)
-set_target_properties(${commands} tta_api ttasim-translator ttasim-debugger PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${commands} RUNTIME DESTINATION bin)
 install(TARGETS ttasim-translator ttasim-debugger LIBRARY DESTINATION lib/tta)
 install(DIRECTORY ${TTA_LIBRARY_DIR} DESTINATION lib PATTERN *.so EXCLUDE)

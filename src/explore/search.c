@@ -4,6 +4,7 @@
 #include "support/random.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { COMPANION_LIMIT = 2 };
 /* Per unit of logarithm beyond a limit. */
@@ -120,18 +121,32 @@ static void add_change(Search *search, Trial *trial, const Change *change)
         ARRAY_PUSH(search->arena, trial->steps, *step);
 }
 
-static void add_companions(Search *search, const Goal *goal, uint32_t first, Effect position, Trial *trial)
+/* Whether the change is about a kind of part, such as buses, that the trial changes already. For files and
+ * units, it is the one part that counts. */
+static bool overlaps(Arena *arena, const Trial *trial, const Change *change)
+{
+    const char *noun = strchr(change->steps.items[0], '-');
+    size_t length = strcspn(noun, " ");
+    if (strncmp(noun, "-file", length) == 0 || strncmp(noun, "-unit", length) == 0 ||
+        strncmp(noun, "-operation", length) == 0)
+        length += 1 + strcspn(noun + length + 1, " ");
+    const char *subject = arena_substring(arena, noun, length);
+    ARRAY_EACH (step, trial->steps)
+        if (strstr(*step, subject))
+            return true;
+    return false;
+}
+
+static void add_companions(Search *search, const Goal *goal, Effect position, Trial *trial)
 {
     const Node *node = &search->nodes.items[trial->parent];
-    IdArray taken = {0};
-    ARRAY_PUSH(search->arena, taken, first);
     for (uint32_t round = random_below(&search->random, COMPANION_LIMIT + 1); round; round--) {
         uint32_t best = NO_ID;
         Effect best_effect = {0};
         for (uint32_t i = 0; i < node->changes.count; i++) {
             bool is_known;
             Effect effect = expected_effect(search, &node->changes.items[i], &is_known);
-            if (is_known && ids_find(taken, i) == NO_ID &&
+            if (is_known && !overlaps(search->arena, trial, &node->changes.items[i]) &&
                 score(search, goal, sum(position, effect, 1)) + noise <
                     score(search, goal, sum(position, best_effect, 1))) {
                 best = i;
@@ -140,7 +155,6 @@ static void add_companions(Search *search, const Goal *goal, uint32_t first, Eff
         }
         if (best == NO_ID)
             return;
-        ARRAY_PUSH(search->arena, taken, best);
         add_change(search, trial, &node->changes.items[best]);
         position = sum(position, best_effect, 1);
         trial->known = sum(trial->known, best_effect, 1);
@@ -178,6 +192,6 @@ bool search_next(Search *search, Trial *trial)
     node->is_tried[chosen] = true;
     *trial = (Trial){.parent = parent, .lesson = node->changes.items[chosen].title};
     add_change(search, trial, &node->changes.items[chosen]);
-    add_companions(search, goal, chosen, best_position, trial);
+    add_companions(search, goal, best_position, trial);
     return true;
 }

@@ -4,10 +4,9 @@
 #include "support/bits.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { STEP_LIMIT = 4, LEAF_LIMIT = 3, LOOP_PASSES = 3, LEAST_SHARE_INVERSE = 200 };
+enum { STEP_LIMIT = 6, LEAF_LIMIT = 3, LOOP_PASSES = 3, LEAST_SHARE_INVERSE = 200 };
 
 typedef struct {
     Arena *arena, *scratch;
@@ -16,20 +15,37 @@ typedef struct {
     ChainArray chains;
     Map formulas;
     uint32_t members[STEP_LIMIT], member_count; /* the root first */
-    Map counted;                                /* formulas, with the root that they were last counted for */
+    uint64_t program_number;
 } Finder;
 
 /* A tree, written out. */
 typedef struct {
     Text formula, name, steps;
     IdArray leaves;
-    uint32_t step_count, width_bits;
+    const char *results[STEP_LIMIT]; /* by member, once its step is written */
+    uint32_t step_count, slow_step_count, width_bits;
     const FlowValue *slowest;
 } Spelling;
 
+static uint32_t find_member(const Finder *finder, uint32_t value)
+{
+    return ids_find((IdArray){(uint32_t *)finder->members, finder->member_count, STEP_LIMIT}, value);
+}
+
 static bool is_member(const Finder *finder, uint32_t value)
 {
-    return ids_find((IdArray){(uint32_t *)finder->members, finder->member_count, STEP_LIMIT}, value) != NO_ID;
+    return find_member(finder, value) != NO_ID;
+}
+
+/* Whether it is more than wires and one gate for each bit. */
+static bool is_slow(const Finder *finder, const FlowValue *value, const Operation *operation)
+{
+    OperationId id = value->operation->operation;
+    if (operation->input_count == 2 && operation->operands[1].width_bits < 8)
+        return !finder->values.items[value->inputs[1]].is_constant;
+    return strncmp(operation->name, "and", 3) != 0 && strncmp(operation->name, "ior", 3) != 0 &&
+           strncmp(operation->name, "xor", 3) != 0 && strncmp(operation->name, "sx", 2) != 0 &&
+           id != OPERATION_NOT;
 }
 
 static uint32_t latency_of(const FlowValue *value)
@@ -86,6 +102,10 @@ static const char *spell(const Finder *finder, Spelling *spelling, uint32_t id)
         spelling->width_bits = MAX(spelling->width_bits, operation->operands[operand].width_bits);
     }
     text_append(&spelling->formula, ")");
+    const char **written = &spelling->results[find_member(finder, id)];
+    if (*written)
+        return *written;
+    spelling->slow_step_count += is_slow(finder, value, operation);
     text_format(&spelling->name, "%s%s", spelling->name.length ? "_" : "", operation->name);
     if (!spelling->slowest || latency_of(value) >= latency_of(spelling->slowest))
         spelling->slowest = value;
@@ -96,7 +116,7 @@ static const char *spell(const Finder *finder, Spelling *spelling, uint32_t id)
         text_format(&spelling->steps, "      SimValue %s;\n", result);
     text_format(&spelling->steps, "      EXEC_OPERATION(%s, %s%s);\n", operation->name,
                 text_string(&arguments), result);
-    return result;
+    return *written = result;
 }
 
 /* `definition` lacks the name as yet. */
@@ -117,7 +137,25 @@ static Chain make_chain(const Finder *finder, const Spelling *spelling)
                    .name = arena_string(arena, text_string(&spelling->name)),
                    .definition = text_string(&body),
                    .unit = spelling->slowest->unit,
-                   .latency_cycles = latency_of(spelling->slowest)};
+                   .latency_cycles =
+                       latency_of(spelling->slowest) + (MAX(spelling->slow_step_count, 1) - 1) / 2};
+}
+
+static uint32_t input_count_of(const Finder *finder, const FlowValue *value)
+{
+    return finder->machine->operations.items[value->operation->operation].input_count;
+}
+
+/* How often the members use the value. */
+static uint32_t count_uses(const Finder *finder, uint32_t id)
+{
+    uint32_t count = 0;
+    for (uint32_t member = 0; member < finder->member_count; member++) {
+        const FlowValue *value = &finder->values.items[finder->members[member]];
+        for (uint32_t operand = 0; operand < input_count_of(finder, value); operand++)
+            count += value->inputs[operand] == id;
+    }
+    return count;
 }
 
 static void count_tree(Finder *finder, uint64_t runs)
@@ -127,36 +165,50 @@ static void count_tree(Finder *finder, uint64_t runs)
                          .steps = {.arena = finder->scratch}};
     spell(finder, &spelling, finder->members[0]);
     const char *formula = text_string(&spelling.formula);
-    if (spelling.leaves.count == 0 || spelling.leaves.count > LEAF_LIMIT ||
-        map_get_name(&finder->counted, formula) == finder->members[0])
+    if (spelling.leaves.count == 0 || spelling.leaves.count > LEAF_LIMIT)
         return;
-    map_put_name(&finder->counted, formula, finder->members[0]);
     if (map_get_name(&finder->formulas, formula) == NO_ID) {
         map_put_name(&finder->formulas, formula, finder->chains.count);
         ARRAY_PUSH(finder->arena, finder->chains, make_chain(finder, &spelling));
     }
-    finder->chains.items[map_get_name(&finder->formulas, formula)].saved_operations +=
-        runs * (finder->member_count - 1);
+    Chain *chain = &finder->chains.items[map_get_name(&finder->formulas, formula)];
+    chain->saved_operations += runs * (finder->member_count - 1);
+    for (uint32_t member = 0; member < finder->member_count; member++) {
+        const FlowValue *value = &finder->values.items[finder->members[member]];
+        ARRAY_PUSH(finder->arena, chain->sites,
+                   finder->program_number << 48 | (uint64_t)value->unit << 32 | value->address);
+    }
 }
 
+/* One instruction twice would be two iterations of a loop. */
+static bool repeats_member(const Finder *finder, const FlowValue *value)
+{
+    for (uint32_t member = 0; member < finder->member_count; member++)
+        if (finder->values.items[finder->members[member]].address == value->address &&
+            finder->values.items[finder->members[member]].unit == value->unit)
+            return true;
+    return false;
+}
+
+/* Members join from the latest back, so each set is made once, and a value's users are there before it. */
 static void grow(Finder *finder, uint64_t runs)
 {
-    if (finder->member_count > 1)
+    if (finder->member_count > 1) {
+        ArenaMark start = arena_mark(finder->scratch);
         count_tree(finder, runs);
+        arena_release(finder->scratch, start);
+    }
+    uint32_t tried[STEP_LIMIT * FLOW_INPUT_LIMIT], tried_count = 0;
     for (uint32_t member = 0; member < finder->member_count && finder->member_count < STEP_LIMIT; member++) {
         const FlowValue *value = &finder->values.items[finder->members[member]];
-        for (uint32_t operand = 0;
-             operand < finder->machine->operations.items[value->operation->operation].input_count;
-             operand++) {
-            const FlowValue *input = &finder->values.items[value->inputs[operand]];
-            /* One instruction twice would be two iterations of a loop. */
-            bool is_repeat = false;
-            for (uint32_t other = 0; other < finder->member_count; other++)
-                is_repeat |= finder->values.items[finder->members[other]].address == input->address &&
-                             finder->values.items[finder->members[other]].unit == input->unit;
-            if (!input->operation || input->use_count != 1 || is_repeat)
+        for (uint32_t operand = 0; operand < input_count_of(finder, value); operand++) {
+            uint32_t id = value->inputs[operand];
+            const FlowValue *input = &finder->values.items[id];
+            if (!input->operation || id >= finder->members[finder->member_count - 1] ||
+                input->use_count != count_uses(finder, id) || repeats_member(finder, input) ||
+                ids_find((IdArray){tried, tried_count, tried_count}, id) != NO_ID)
                 continue;
-            finder->members[finder->member_count++] = value->inputs[operand];
+            tried[tried_count++] = finder->members[finder->member_count++] = id;
             grow(finder, runs);
             finder->member_count--;
         }
@@ -172,7 +224,6 @@ static void search_block(Finder *finder, const Observation *observation, const C
             end = loop->end;
         }
     finder->scratch = arena_create();
-    finder->counted = (Map){.arena = finder->scratch};
     finder->values = dataflow_trace(finder->scratch, &observation->program, block->first, end, passes);
     for (uint32_t root = 0; root < finder->values.count; root++) {
         const FlowValue *value = &finder->values.items[root];
@@ -184,12 +235,32 @@ static void search_block(Finder *finder, const Observation *observation, const C
     arena_destroy(finder->scratch);
 }
 
-static int compare_savings(const void *left, const void *right)
+/* A chain that overlaps those chosen counts for less, so that they are not all variants of one. */
+static ChainArray choose(const Finder *finder, uint32_t limit, uint64_t least_saving)
 {
-    const Chain *first = left, *second = right;
-    return first->saved_operations == second->saved_operations  ? strcmp(first->formula, second->formula)
-           : first->saved_operations < second->saved_operations ? 1
-                                                                : -1;
+    ChainArray chosen = {0};
+    Map taken = {.arena = finder->arena};
+    while (chosen.count < limit) {
+        Chain *best = NULL;
+        double best_worth = 0;
+        ARRAY_EACH (chain, finder->chains) {
+            uint32_t overlap = 0;
+            ARRAY_EACH (site, chain->sites)
+                overlap += map_get_number(&taken, *site) != NO_ID;
+            double worth = (double)chain->saved_operations * (1 - 0.9 * overlap / chain->sites.count);
+            if (chain->saved_operations > least_saving && worth > best_worth) {
+                best = chain;
+                best_worth = worth;
+            }
+        }
+        if (!best)
+            break;
+        ARRAY_PUSH(finder->arena, chosen, *best);
+        ARRAY_EACH (site, best->sites)
+            map_put_number(&taken, *site, 0);
+        best->saved_operations = 0;
+    }
+    return chosen;
 }
 
 static void name_chains(const Finder *finder)
@@ -214,15 +285,12 @@ ChainArray chains_find(Arena *arena, const Observation *observations, uint32_t c
     uint64_t cycles = 0;
     for (const Observation *observation = observations; observation < observations + count; observation++) {
         cycles += observation->cycles;
+        finder.program_number++;
         ARRAY_EACH (block, observation->map.blocks)
             if (block->first < block->end && observation->runs[block->first])
                 search_block(&finder, observation, block);
     }
-    if (finder.chains.count)
-        qsort(finder.chains.items, finder.chains.count, sizeof(Chain), compare_savings);
-    finder.chains.count = MIN(finder.chains.count, limit);
-    while (finder.chains.count && ARRAY_LAST(finder.chains).saved_operations < cycles / LEAST_SHARE_INVERSE)
-        finder.chains.count--;
+    finder.chains = choose(&finder, limit, cycles / LEAST_SHARE_INVERSE);
     name_chains(&finder);
     return finder.chains;
 }

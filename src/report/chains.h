@@ -9,8 +9,9 @@ typedef struct {
     const char *name;        /* that no operation has yet */
     const char *definition;  /* an <operation> element of an .opp file */
     UnitId unit;             /* that ran its slowest step */
-    uint32_t latency_cycles; /* of that step */
+    uint32_t latency_cycles; /* of that step, and one more for each two further steps with a carry */
     uint64_t saved_operations;
+    ARRAY(uint64_t) sites; /* numbers that stand for the triggers that it would replace */
 } Chain;
 typedef ARRAY(Chain) ChainArray;
 

@@ -5,40 +5,45 @@
 
 #include <stdlib.h>
 
+/* A second jump back to a loop's head belongs to that loop unless it is so many times rarer. */
+enum { RARE_JUMP_RATIO = 8 };
+
+typedef struct {
+    uint32_t from, to;
+    uint64_t count;
+} BackJump;
+
 typedef struct {
     Arena *arena;
-    Map known; /* pairs of addresses */
-    ARRAY(Transfer) backward;
-} Transfers;
+    Map positions; /* by the pair of addresses */
+    ARRAY(BackJump) jumps;
+} BackJumps;
 
 static void note_transfer(void *context, Transfer transfer)
 {
-    Transfers *transfers = context;
+    BackJumps *seen = context;
     uint64_t key = (uint64_t)transfer.from << 32 | transfer.to;
-    if (transfer.to > transfer.from || map_get_number(&transfers->known, key) != NO_ID)
+    if (transfer.to > transfer.from)
         return;
-    map_put_number(&transfers->known, key, 0);
-    ARRAY_PUSH(transfers->arena, transfers->backward, transfer);
+    if (map_get_number(&seen->positions, key) == NO_ID) {
+        map_put_number(&seen->positions, key, seen->jumps.count);
+        ARRAY_PUSH(seen->arena, seen->jumps, (BackJump){transfer.from, transfer.to, 0});
+    }
+    seen->jumps.items[map_get_number(&seen->positions, key)].count++;
 }
 
-uint64_t observation_cycles(const Observation *observation, uint32_t first, uint32_t end)
-{
-    uint64_t cycles = 0;
-    for (uint32_t address = first; address < end; address++)
-        cycles += observation->runs[address];
-    return cycles;
-}
-
-static void add_loop(Arena *arena, Observation *observation, uint32_t first, uint32_t end)
+static void add_loop(Arena *arena, Observation *observation, uint32_t first, uint32_t end, uint64_t repeats)
 {
     end = MIN(end, observation->program.instructions.count);
     ARRAY_EACH (loop, observation->loops)
-        if (loop->first == first) {
+        if (loop->first == first &&
+            MIN(repeats, loop->repeats) * RARE_JUMP_RATIO >= MAX(repeats, loop->repeats)) {
+            loop->repeats += repeats;
             loop->end = MAX(loop->end, end);
             return;
         }
     if (first < end)
-        ARRAY_PUSH(arena, observation->loops, (CodeLoop){.first = first, .end = end});
+        ARRAY_PUSH(arena, observation->loops, (CodeLoop){.first = first, .end = end, .repeats = repeats});
 }
 
 static bool is_call_or_return(const Program *program, uint32_t address)
@@ -64,33 +69,35 @@ static void add_hardware_loops(Arena *arena, Observation *observation)
             while (end < program->instructions.count && observation->runs[end] == observation->runs[first] &&
                    observation->runs[end] > observation->runs[address])
                 end++;
-            add_loop(arena, observation, first, end);
+            add_loop(arena, observation, first, end, first < end ? observation->runs[first] : 0);
         }
 }
 
-static int compare_sizes(const void *left, const void *right)
+static int compare_repeats(const void *left, const void *right)
 {
     const CodeLoop *first = left, *second = right;
-    int64_t order = (int64_t)(first->end - first->first) - (second->end - second->first);
-    return order ? (order > 0) - (order < 0)
-                 : (first->first > second->first) - (first->first < second->first);
+    if (first->repeats != second->repeats)
+        return first->repeats < second->repeats ? 1 : -1;
+    return first->first != second->first ? (first->first < second->first ? 1 : -1)
+                                         : (first->end > second->end) - (first->end < second->end);
 }
 
 static int compare_cycles(const void *left, const void *right)
 {
     const CodeLoop *first = left, *second = right;
-    return first->cycles == second->cycles  ? compare_sizes(left, right)
+    return first->cycles == second->cycles  ? compare_repeats(left, right)
            : first->cycles < second->cycles ? 1
                                             : -1;
 }
 
-/* Each instruction counts for the smallest loop round it. */
+/* Each instruction counts for the loop round it that repeats most. Sizes would mislead: blocks lie in any
+ * order. */
 static void share_cycles(Arena *arena, Observation *observation)
 {
     if (observation->loops.count == 0)
         return;
     bool *is_taken = ARENA_NEW(arena, bool, observation->program.instructions.count);
-    qsort(observation->loops.items, observation->loops.count, sizeof(CodeLoop), compare_sizes);
+    qsort(observation->loops.items, observation->loops.count, sizeof(CodeLoop), compare_repeats);
     ARRAY_EACH (loop, observation->loops) {
         loop->is_innermost = true;
         for (uint32_t address = loop->first; address < loop->end; address++) {
@@ -104,8 +111,8 @@ static void share_cycles(Arena *arena, Observation *observation)
 
 Observation observe(Arena *arena, const Job *job)
 {
-    Transfers transfers = {.arena = arena, .known = {.arena = arena}};
-    JobDetails details = {.on_transfer = note_transfer, .transfer_context = &transfers};
+    BackJumps seen = {.arena = arena, .positions = {.arena = arena}};
+    JobDetails details = {.on_transfer = note_transfer, .transfer_context = &seen};
     JobResult result = job_run(arena, job, &details);
     Observation observation = {.name = job->code->name,
                                .program = details.program,
@@ -113,11 +120,12 @@ Observation observe(Arena *arena, const Job *job)
                                .cycles = result.cycles,
                                .remarks = details.remarks,
                                .map = code_map_create(arena, &details.program)};
-    ARRAY_EACH (transfer, transfers.backward)
-        if (code_ranges_find(observation.map.functions, transfer->from) ==
-                code_ranges_find(observation.map.functions, transfer->to) &&
-            !is_call_or_return(&observation.program, transfer->from))
-            add_loop(arena, &observation, transfer->to, transfer->from + 1 + job->adf->machine->delay_slots);
+    ARRAY_EACH (jump, seen.jumps)
+        if (code_ranges_find(observation.map.functions, jump->from) ==
+                code_ranges_find(observation.map.functions, jump->to) &&
+            !is_call_or_return(&observation.program, jump->from))
+            add_loop(arena, &observation, jump->to, jump->from + 1 + job->adf->machine->delay_slots,
+                     jump->count);
     add_hardware_loops(arena, &observation);
     share_cycles(arena, &observation);
     return observation;

@@ -7,6 +7,7 @@
 typedef struct {
     uint32_t first, end; /* addresses; the delay slots of the jump back are inside */
     uint64_t cycles;     /* without those of the loops inside it */
+    uint64_t repeats;
     bool is_innermost;
 } CodeLoop;
 
@@ -22,5 +23,4 @@ typedef struct {
 
 /* The job is known to exit. */
 Observation observe(Arena *arena, const Job *job);
-uint64_t observation_cycles(const Observation *observation, uint32_t first, uint32_t end);
 #endif

@@ -14,7 +14,7 @@ static const char style[] =
     "code,pre,.grid,.source{font:12px/1.5 ui-monospace,'DejaVu Sans "
     "Mono',monospace}code{overflow-wrap:anywhere}\n"
     "pre{background:#f4f6f8;padding:8px;margin:4px "
-    "0;white-space:pre-wrap;overflow-wrap:anywhere}summary{cursor:pointer}\n"
+    "0;white-space:pre-wrap;overflow-wrap:anywhere}summary{cursor:pointer}.beside+details{margin-top:12px}\n"
     "table{border-collapse:collapse}th{text-align:left;color:#566070;font-weight:600}\n"
     "th,td{padding:3px 10px;border-bottom:1px solid #e8ebef;vertical-align:top}\n"
     ".number{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}.better{color:#11692e}."

@@ -43,26 +43,62 @@ static void format_cycles_row(const char *name, uint64_t cycles, uint64_t total,
     text_append(page, "</tr>\n");
 }
 
-static void format_functions(const Observation *observation, Text *page)
+typedef struct {
+    const char *name;
+    uint64_t cycles;
+} Account;
+
+typedef struct {
+    Map positions;
+    ARRAY(Account) accounts;
+} Ledger;
+
+static void charge(Ledger *ledger, const char *name, uint64_t cycles)
 {
-    CodeRangeArray functions = observation->map.functions;
-    uint64_t *cycles = ARENA_NEW(page->arena, uint64_t, functions.count), rest = observation->cycles;
-    for (uint32_t i = 0; i < functions.count; i++)
-        cycles[i] = observation_cycles(observation, functions.items[i].first, functions.items[i].end);
-    text_format(page, "<div><h3>%s: %s cycles, %s instructions</h3><table class=\"functions\">\n",
-                page_text(page, observation->name), page_number(page, (double)observation->cycles),
-                page_number(page, observation->program.instructions.count));
-    for (uint32_t row = 0; row + 1 < LISTED_ROWS && rest; row++) {
-        uint32_t most = 0;
-        for (uint32_t i = 1; i < functions.count; i++)
-            most = cycles[i] > cycles[most] ? i : most;
-        format_cycles_row(functions.items[most].name, cycles[most], observation->cycles, page);
-        rest -= cycles[most];
-        cycles[most] = 0;
+    if (map_get_name(&ledger->positions, name) == NO_ID) {
+        map_put_name(&ledger->positions, name, ledger->accounts.count);
+        ARRAY_PUSH(ledger->positions.arena, ledger->accounts, (Account){name, 0});
+    }
+    ledger->accounts.items[map_get_name(&ledger->positions, name)].cycles += cycles;
+}
+
+static void format_ledger(Ledger *ledger, const char *title, const Observation *observation, Text *page)
+{
+    uint64_t rest = observation->cycles;
+    text_format(page, "<div><h3>%s, by %s</h3><table>\n", page_text(page, observation->name), title);
+    for (uint32_t row = 0; row + 1 < LISTED_ROWS && row < ledger->accounts.count && rest; row++) {
+        Account *most = ledger->accounts.items;
+        ARRAY_EACH (account, ledger->accounts)
+            most = account->cycles > most->cycles ? account : most;
+        format_cycles_row(most->name, most->cycles, observation->cycles, page);
+        rest -= most->cycles;
+        most->cycles = 0;
     }
     if (rest)
         format_cycles_row("(others)", rest, observation->cycles, page);
     text_append(page, "</table></div>\n");
+}
+
+/* An instruction with no line of its own, such as one that waits, counts for the line before it. */
+static void format_program(const Observation *observation, Text *page)
+{
+    Ledger functions = {.positions = {.arena = page->arena}}, lines = functions;
+    ARRAY_EACH (function, observation->map.functions) {
+        const char *line = NULL;
+        for (uint32_t address = function->first; address < function->end; address++) {
+            if (!observation->runs[address])
+                continue;
+            Place place = instruction_place(&observation->program.instructions.items[address]);
+            if (place.file)
+                line = arena_format(page->arena, "%s:%u", path_name(place.file), place.line);
+            charge(&functions, function->name, observation->runs[address]);
+            if (line)
+                charge(&lines, line, observation->runs[address]);
+        }
+    }
+    format_ledger(&functions, "function", observation, page);
+    if (lines.accounts.count)
+        format_ledger(&lines, "source line", observation, page);
 }
 
 static void format_loops(const Observation *observations, uint32_t count, Text *page)
@@ -109,7 +145,7 @@ bool report_format(const Study *study, const Adf *adf, uint32_t suggestion_limit
     text_append(page, "<h2>Where the cycles go</h2>\n<div class=\"beside\">\n");
     format_loads(&study->base.executed, page);
     for (uint32_t i = 0; i < count; i++)
-        format_functions(&observations[i], page);
+        format_program(&observations[i], page);
     text_append(page, "</div>\n");
     format_loops(observations, count, page);
     text_append(page, "<p class=\"note\">Cycles are simulated exactly. Area and energy are estimates, which "

@@ -124,8 +124,8 @@ static void format_row(const Measurement *base, const Suggestion *suggestion, Te
         text_format(page, "<p>%s</p>", page_text(page, measured->message));
     if (suggestion->module)
         text_format(page,
-                    "<p>Save this beside the machine as <code class=\"module-name\">%s</code>. The operation "
-                    "is taken to be as fast as its slowest step.</p><pre class=\"module\">%s</pre>",
+                    "<p>Save this beside the machine as <code class=\"module-name\">%s</code>. Check that "
+                    "its latency meets your clock.</p><pre class=\"module\">%s</pre>",
                     page_text(page, suggestion->module_name), page_text(page, suggestion->module));
     text_format(page, "<pre class=\"command\">tta edit -a %s -i %s</pre></details></td></tr>\n",
                 page_text(page, quote_shell(page->arena, base->cost.machine->path)),

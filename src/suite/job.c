@@ -94,6 +94,7 @@ JobResult job_run(Arena *arena, const Job *job, JobDetails *details)
     SimulatorOptions options = {.engine = made->on_transfer ? ENGINE_INTERPRET : ENGINE_AUTO,
                                 .output = &result.output,
                                 .on_transfer = made->on_transfer,
+                                .reports_every_transfer = true,
                                 .transfer_context = made->transfer_context};
     Simulator *simulator = job_build(arena, job, details != NULL, &made->program, &made->remarks)
                                ? simulator_create(&made->program, &options, &made->remarks)

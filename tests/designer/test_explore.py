@@ -103,10 +103,10 @@ class Explore(TestCase):
         self.assertIn("no design is within the limits", tta(*ARGUMENTS, "-o", self.folder / "none", "--budget", 1, "--max-cycles", 5))
 
     def test_a_design_that_changes_the_output_is_recorded_and_left_off_the_front(self):
-        source = self.write(f"{ODD_NAME}.c", '#include <stdio.h>\nint main(void) { unsigned now; _TCE_ECC(0, now); putchar(now); _TCE_ECC(0, now); putchar(now); }')
+        source = self.write(f"{ODD_NAME}.c", '#include <stdio.h>\nvolatile int a, b; int main(void) { unsigned now; putchar(65 + (a ^ b) + (a | 8) - (b & 3)); _TCE_ECC(0, now); return now & 127; }')
         self.write("ours.opp", SWIRL)
         base = self.edited(self.copy(machine("one_bus")), "add-operation", "IO", "ecc", name=f"{ODD_NAME}.adf")
-        tta("explore", "-a", base, "-o", self.folder / "out", "--budget", 7, source)
+        tta("explore", "-a", base, "-o", self.folder / "out", "--budget", 10, source)
         wrong = [row for row in read_results(self.folder / "out") if row["status"] == "wrong-output"]
         self.assertEqual({(row["pareto"], row["cycles"], row["message"][:len(ODD_NAME)]) for row in wrong}, {("0", "", ODD_NAME)})
         self.assertTrue((self.folder / "out/designs/ours.opp").exists())

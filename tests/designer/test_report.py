@@ -60,15 +60,16 @@ class Report(TestCase):
         self.assertEqual(browser.ask(page, '{buses: all("svg").map(svg => svg.querySelectorAll(".bus").length)}'), {"buses": [1, 32, 4]})
 
     def test_suggestions_can_be_repeated_with_their_commands(self):
-        base = self.copy(machine("one_bus"))
+        base = self.edited(machine("one_bus"), "add-unit", "MUL", "mul", name="base.adf")
+        original = base.read_text()
         page = harness.run("tta", "report", "-a", base, "--suggestions", 8, MIX).stdout.decode()
         before = harness.compile_and_run(base, MIX).statistics["cycles"]
         self.assertIn(f"<dd>{before:,}</dd>", page)
         faster = re.findall(r'<tr class="suggestion".*?</tr>', page.split("For less area")[0], re.DOTALL)
-        for title in ("a multiplier", "2 buses", "a custom operation"):
+        for title in ("2 buses", "a custom operation"):
             with self.subTest(title):
                 row = next(row for row in faster if f"<summary>{title}" in row)
-                self.copy(machine("one_bus"))
+                base.write_text(original)
                 if module := re.search(r'"module-name">(.*?)<.*"module">(.*?)</pre>', row, re.DOTALL):
                     self.write(module[1], html.unescape(module[2]))
                 tta(*shlex.split(html.unescape(re.search(r'"command">tta (.*?)</pre>', row)[1])))

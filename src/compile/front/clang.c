@@ -64,8 +64,11 @@ static StringArray command_line(const Clang *clang, Job job, const char *input)
                                            : "-O2",
               "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-O0-optnone", "-emit-llvm",
               job == PREPROCESS ? "-E" : "-c", "-o", "-");
-    if (options->has_line_numbers)
+    if (options->has_line_numbers) {
         ARRAY_PUSH(arena, words, "-gline-tables-only");
+        /* Else clang cuts from each file's name what it has in common with the current folder. */
+        ARRAY_PUSH(arena, words, "-fdebug-compilation-dir=.");
+    }
     if (options->shows_clang_messages && isatty(STDERR_FILENO))
         ARRAY_PUSH(arena, words, "-fcolor-diagnostics");
     if (job != TRANSLATE_PREPROCESSED)
