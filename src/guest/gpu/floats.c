@@ -15,6 +15,13 @@ IrValue gpu_flush(Gpu *gpu, IrValue value)
     return body_call_pure(gpu->ir, FLUSH_MARKER, gpu->ir->f32, &value, 1);
 }
 
+IrValue gpu_unflushed(IrValue value)
+{
+    while (body_calls(value, FLUSH_MARKER))
+        value = LLVMGetOperand(value, 0);
+    return value;
+}
+
 static IrValue compare_with(const Ir *ir, LLVMRealPredicate predicate, IrValue value, double bound)
 {
     return LLVMBuildFCmp(ir->builder, predicate, value, LLVMConstReal(LLVMTypeOf(value), bound), "");
@@ -76,8 +83,7 @@ static bool keeps_magnitude(IrValue value)
 
 static bool is_converted_integer(IrValue value)
 {
-    while (body_calls(value, FLUSH_MARKER))
-        value = LLVMGetOperand(value, 0);
+    value = gpu_unflushed(value);
     return LLVMIsASIToFPInst(value) || LLVMIsAUIToFPInst(value);
 }
 

@@ -106,6 +106,8 @@ IrValue gpu_ballot(Gpu *gpu, IrValue condition);
 /* An f32 with a denormal made a zero of the same sign. Free where the value provably is none, so use it on
  * every operand and result. */
 IrValue gpu_flush(Gpu *gpu, IrValue value);
+/* What gpu_flush was given, if the value is its result; else the value. */
+IrValue gpu_unflushed(IrValue value);
 /* To 0 .. 1; a NaN gives 0. */
 IrValue gpu_saturate(Gpu *gpu, IrValue value);
 /* Truncates an f32 or f64 and clamps it to the integer's range; a NaN gives 0. */

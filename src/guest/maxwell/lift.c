@@ -150,6 +150,8 @@ void maxwell_lift_kernel(const MaxwellCode *code, const Ir *ir, IrValue *globals
     ir_enter(ir, start);
     maxwell_share_variables(&lifter);
     maxwell_lift_flow(&lifter);
-    maxwell_join_products(&lifter, gpu_simplify(lifter.gpu));
+    IrValue function = gpu_simplify(lifter.gpu);
+    maxwell_join_products(&lifter, function);
+    maxwell_replace_refinements(&lifter, function);
     gpu_finish(lifter.gpu);
 }
