@@ -15,8 +15,8 @@ enum {
     DEFAULT_THRESHOLD = 2000,
 
     /* A shorter run would be over before LLVM has loaded. */
-    START_CYCLES = 1 << 22,
-    START_CYCLES_ON_ONE_CORE = 1 << 27,
+    START_CYCLES = 1 << 25,
+    START_CYCLES_ON_ONE_CORE = 1 << 28,
 };
 
 struct Translator {
