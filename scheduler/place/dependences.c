@@ -122,6 +122,15 @@ static bool objects_may_overlap(const Graph *graph, const MemoryAccess *first, c
            bitset_has(source->may_alias.items[first->alias_class], second->alias_class);
 }
 
+/* Types may say that such accesses never both happen, but the checker cannot know that. */
+static bool have_one_address(const Graph *graph, const Task *earlier, const Task *later)
+{
+    Sum from, gap;
+    return earlier->step->memory->space == later->step->memory->space &&
+           find_address(graph, earlier, &from) && find_address(graph, later, &gap) &&
+           sum_add(&gap, &from, -1) && !gap.count && !gap.constant;
+}
+
 /* The fewest iterations, from `least` on, after which `later` may touch what `earlier` touched; or NO_ID. */
 static uint32_t memory_distance(const Graph *graph, const Task *earlier, const Task *later, uint32_t least)
 {
@@ -130,7 +139,7 @@ static uint32_t memory_distance(const Graph *graph, const Task *earlier, const T
     if (!first || !second)
         return least;
     if (!objects_may_overlap(graph, first, second, crosses_barrier))
-        return NO_ID;
+        return !least && have_one_address(graph, earlier, later) ? 0 : NO_ID;
     Sum from, gap;
     int64_t stride = 0;
     if (crosses_barrier || !find_address(graph, earlier, &from) || !find_address(graph, later, &gap) ||

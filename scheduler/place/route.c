@@ -83,15 +83,21 @@ static uint32_t constant_distance(const Board *board, const Value *value, Statio
     return least;
 }
 
-uint32_t route_distance(const Board *board, ValueId id, StationId station)
+/* From the stays that have begun by that cycle. */
+static uint32_t distance_by(const Board *board, ValueId id, StationId station, int32_t cycle)
 {
     const Value *value = graph_value(board->graph, id);
     uint32_t least = value_is_constant(value) ? constant_distance(board, value, station) : UNREACHABLE;
     STAYS_EACH(stay, board, id)
-    if (board->stays[stay].kind != STAY_OPERAND)
+    if (board->stays[stay].kind != STAY_OPERAND && stay_first(board, &board->stays[stay]) <= cycle)
         least =
             MIN(least, target_hops(board->target, station_of(board, board->stays[stay].location), station));
     return least;
+}
+
+uint32_t route_distance(const Board *board, ValueId id, StationId station)
+{
+    return distance_by(board, id, station, FAR_FUTURE);
 }
 
 /* From a source that is sure to be there. */
@@ -216,10 +222,11 @@ static TransportId move_by_copy(Board *board, ValueId value, LocationId destinat
     uint32_t file_count = target->machine->files.count, tries = FILE_TRIES;
     uint8_t distances[MACHINE_FILE_LIMIT];
     for (FileId file = 0; file < file_count; file++)
-        distances[file] = board->graph->temporaries[file].count && target_hops(target, file, to) == 1 &&
-                                  transport_may_fit(board, file, to, cycle)
-                              ? 2 * route_distance(board, value, file) - is_immediate_unit(board, file)
-                              : UINT8_MAX;
+        distances[file] =
+            board->graph->temporaries[file].count && target_hops(target, file, to) == 1 &&
+                    transport_may_fit(board, file, to, cycle)
+                ? 2 * distance_by(board, value, file, cycle - 1) - is_immediate_unit(board, file)
+                : UINT8_MAX;
     for (uint32_t distance = 1; distance <= 2 * depth; distance++)
         for (uint32_t turn = 0; turn < file_count && tries; turn++) {
             FileId file = (turn + value) % file_count;

@@ -209,7 +209,7 @@ static bool select_anew(Board *board, TaskId id, int32_t cycle, uint32_t arm, bo
         if (home && home->destination != board->graph->function->compilation->stack_pointer &&
             select_into(board, id, cycle, arm, home->destination, write))
             return true;
-        for (uint32_t index = 0; index < count && tries < 2 * BASE_SPAN; index++) {
+        for (uint32_t index = 0; index < count && (!index || tries < 2 * BASE_SPAN); index++) {
             if (!transport_may_fit(board, NO_ID, files[index], cycle) ||
                 !transport_may_fit(board, NO_ID, files[index], write))
                 continue;
