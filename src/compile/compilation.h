@@ -12,6 +12,12 @@ typedef enum {
     OPTIMISATION_COUNT
 } Optimisation;
 
+/* A use of a symbol that nothing defines, as it was before inlining. It is an error only if it survives. */
+typedef struct {
+    const char *symbol, *user;
+    Place place;
+} UndefinedUse;
+
 typedef struct {
     Arena *arena;
     Diagnostics *diagnostics;
@@ -27,6 +33,7 @@ typedef struct {
     /* What each call of an instruction function becomes: see ir/instructions.h. */
     ARRAY(MachineInstruction) instructions;
     StringArray kept_symbols;
+    ARRAY(UndefinedUse) undefined_uses;
     Map remarks; /* that were made already */
 } Compilation;
 
@@ -40,4 +47,4 @@ Text *dump_after(const Compilation *compilation, const char *pass);
 void remark_emulation(Compilation *compilation, Place place, const char *operation, const char *means);
 #endif
 #include <stdlib.h>
-#define TUNE(name, value) (getenv("T_" name) ? atof(getenv("T_" name)) : (value))
+#define TUNE(name, value) (getenv("T_" name) ? strtod(getenv("T_" name), NULL) : (value))

@@ -23,7 +23,7 @@ class Moves(CompilerTest):
 
     def test_labels_are_local_to_each_copy(self):
         source = program("skip(); skip();", r'''static inline void skip(void) {
-            asm volatile("over%= -> gcu.jump.1 ; ... ; ... ; ... ; 110 -> IO.stdout.1 ; over%=: 121 -> IO.stdout.1 ;"); }''')
+            asm volatile("over%= -> gcu.jump.1 ; ... ; ... ; ... ; 110 -> IO.stdout.1 ; over%=: 121 -> IO.stdout.1 ;" : :); }''')
         self.assertEqual(self.output(source), "yy")
 
     def test_named_registers(self):

@@ -48,7 +48,7 @@ class AgainstHost(CompilerTest):
         shifts = [f"{value} {count}" for value in ("x <<", "x >>", "(int)x >>") for count in (1, 8, 15, 16, 19, 24, 30, 31)]
         source = checksums([f"x * {factor}u" for factor in factors] + shifts, EDGES + [generator.getrandbits(32) for _ in range(5)])
         self.agree(source, TINY, self.edited(TINY, "add-operation LSU ld8,ld16 add-operation ALU shl2add,shl4_32 remove-operation ALU shr1_32"),
-                   self.edited(MACHINES / "big_endian.adf", "remove-operation all shl,shr,shru,mul,mac add-operation ALU0 shr1_32"))
+                   self.edited(MACHINES / "big_endian.adf", "remove-operation ALU0 shl,shr,shru remove-unit ALU1,MUL add-operation ALU0 shr1_32"))
 
     def test_float_comparisons_from_few(self):
         tests = ["x == y", "x < y", "x <= y", "x > y", "x >= y", "__builtin_islessgreater(x, y)", "__builtin_isunordered(x, y)"]

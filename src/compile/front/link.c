@@ -52,7 +52,7 @@ static void report_message(const Linker *linker, const char *what, char *message
 {
     /* The parser's message begins "FILE:LINE:COLUMN: error: ". */
     const char *marker = strstr(message, "error: "), *text = marker ? marker + strlen("error: ") : message;
-    Place place = {linker->path, marker && message[0] == ':' ? (uint32_t)strtoul(message + 1, NULL, 10) : 0};
+    Place place = {linker->path, marker ? (uint32_t)strtoul(strchr(message, ':') + 1, NULL, 10) : 0};
     diagnostics_error(linker->diagnostics, place, "%s: %.*s", what, (int)strcspn(text, "\n"), text);
     LLVMDisposeMessage(message);
 }
@@ -60,7 +60,7 @@ static void report_message(const Linker *linker, const char *what, char *message
 /* Bitcode or its text. */
 static LLVMModuleRef read_module(const Linker *linker, const char *bytes, size_t length)
 {
-    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, length, "");
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, length, "input");
     LLVMModuleRef module = NULL;
     char *message = NULL;
     bool has_failed = LLVMParseIRInContext2(linker->context, buffer, &module, &message);

@@ -145,6 +145,23 @@ static void check_import(Compilation *compilation, const Import *import)
     }
 }
 
+static void list_uses(Compilation *compilation, const char *symbol, IrValue value)
+{
+    Arena *arena = compilation->arena;
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+        IrValue user = LLVMGetUser(use);
+        if (LLVMIsAInstruction(user))
+            ARRAY_PUSH(arena, compilation->undefined_uses,
+                       (UndefinedUse){symbol, arena_string(arena, source_name(enclosing_function(user))),
+                                      value_place(arena, user)});
+        else if (LLVMIsAGlobalValue(user))
+            ARRAY_PUSH(arena, compilation->undefined_uses,
+                       (UndefinedUse){symbol, arena_string(arena, source_name(user)), NOWHERE});
+        else
+            list_uses(compilation, symbol, user);
+    }
+}
+
 void link_program(Compilation *compilation)
 {
     const Ir *ir = &compilation->ir;
@@ -176,6 +193,9 @@ void link_program(Compilation *compilation)
     lower_start(compilation);
     hide_definitions(compilation);
     run_module_passes(compilation, "globaldce");
+    StringArray missing = missing_symbols(compilation);
+    ARRAY_EACH (name, missing)
+        list_uses(compilation, *name, find_symbol(ir->module, *name));
     DEFINITIONS_EACH(function, ir->module)
     prepare_function(compilation, function);
     lower_arguments(compilation);

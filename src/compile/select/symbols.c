@@ -55,33 +55,25 @@ Operand select_routine(Selection *selection, const char *name)
     return decode(map_get_name(&selection->shared, name));
 }
 
-static const char *first_user(IrValue value, Place *place, Arena *arena)
-{
-    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
-        IrValue user = LLVMGetUser(use);
-        if (LLVMIsAInstruction(user)) {
-            *place = value_place(arena, user);
-            return source_name(enclosing_function(user));
-        }
-        const char *name = LLVMIsAGlobalValue(user) ? source_name(user) : first_user(user, place, arena);
-        if (name)
-            return name;
-    }
-    return NULL;
-}
-
 static void report_undefined(Selection *selection, IrValue global)
 {
     Compilation *compilation = selection->compilation;
-    Place place = NOWHERE;
-    const char *user = first_user(global, &place, compilation->arena), *name = source_name(global);
-    if (!strcmp(name, "main"))
+    const char *name = source_name(global);
+    if (!strcmp(name, "main")) {
         diagnostics_error(compilation->diagnostics, NOWHERE,
                           "no input defines 'main'; add the file that does");
-    else
-        diagnostics_error(
-            compilation->diagnostics, place, "undefined %s '%s', used by '%s'; add the file that defines it",
-            LLVMIsAFunction(global) ? "function" : "variable", name, user ? user : "the program");
+        return;
+    }
+    IrValue survivor =
+        LLVMGetFirstUse(global) ? LLVMIsAInstruction(LLVMGetUser(LLVMGetFirstUse(global))) : NULL;
+    uint32_t line = survivor ? value_place(compilation->arena, survivor).line : 0;
+    UndefinedUse found = {.user = "the runtime"};
+    ARRAY_EACH (use, compilation->undefined_uses)
+        if (!strcmp(use->symbol, name) && (!found.symbol || use->place.line == line))
+            found = *use;
+    diagnostics_error(compilation->diagnostics, found.place,
+                      "undefined %s '%s', used by '%s'; add the file that defines it",
+                      LLVMIsAFunction(global) ? "function" : "variable", name, found.user);
 }
 
 static uint32_t add_variable(Selection *selection, IrValue variable)
