@@ -32,12 +32,13 @@ class Outcome:
     statistics: dict[str, int]
 
 
-def compile_and_run(machine: Path, *arguments: object, status: int | None = 0) -> Outcome:
+def compile_and_run(machine: Path, *arguments: object, status: int | None = 0, max_cycles: int = 10**9) -> Outcome:
     """Compiles with ttacc's `arguments` (sources and flags) and simulates the result."""
     with tempfile.TemporaryDirectory() as folder:
         program, statistics = Path(folder, "a.tpef"), Path(folder, "statistics.json")
         run("ttacc", "-a", machine, "-o", program, *arguments)
-        done = run("ttasim", "-a", machine, "-p", program, "--stats-json", statistics, status=status)
+        done = run("ttasim", "-a", machine, "-p", program, "--stats-json", statistics, "--max-cycles", max_cycles,
+                   status=status)
         return Outcome(done.stdout, done.returncode, json.loads(statistics.read_text()) if statistics.exists() else {})
 
 
