@@ -59,8 +59,7 @@ struct Compilation {
     IdArray pool;                  /* the registers that values may get */
     uint32_t argument_registers;   /* the first of the pool carry arguments and results */
     DataLayout data;
-    float total_work;           /* the steps of a run, by estimate */
-    float work_spread;          /* over how many nodes of equal weight that is as good as spread */
+    float work_roots; /* the sum, over all nodes, of the root of the steps that each adds to a run */
     uint32_t code_address_bits; /* that every code address is taken to need */
 };
 

@@ -216,7 +216,7 @@ static uint32_t address_bits_for(const Target *target, uint64_t instructions)
  * instructions. */
 static uint64_t survey_work(Compilation *compilation)
 {
-    float instructions = 0, total = 1, roots = 1;
+    float instructions = 0, roots = 1;
     ARRAY_EACH (id, compilation->bottom_up) {
         const Function *function = &compilation->functions[*id];
         for (uint32_t position = 0; function->source && position < function->cfg->order.count; position++) {
@@ -225,12 +225,11 @@ static uint64_t survey_work(Compilation *compilation)
             float cycles = (float)node->steps.count / MIN(compilation->target->operations_per_cycle, 1.5F) +
                            (float)compilation->target->delay_slots;
             instructions += cycles * (!function->switches ? 4 : (function->wants_small_code ? 1 : 1.5F));
-            total += work;
+
             roots += sqrtf(work);
         }
     }
-    compilation->total_work = total;
-    compilation->work_spread = roots * roots / total;
+    compilation->work_roots = roots;
     return (uint64_t)instructions;
 }
 

@@ -2,27 +2,15 @@
 
 #include <string.h>
 
-void board_remember(Board *board, void *place, uint32_t size)
-{
-    for (uint32_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
-        Change change = {(char *)place + offset, 0, MIN(size, sizeof(uint64_t))};
-        if (size == sizeof(uint32_t))
-            memcpy(&change.old, change.place, sizeof(uint32_t));
-        else
-            memcpy(&change.old, change.place, sizeof(uint64_t));
-        ARRAY_PUSH(board->graph->arena, board->log, change);
-    }
-}
-
 void board_undo(Board *board, uint32_t mark)
 {
-    while (board->log.count > mark) {
-        const Change *change = &board->log.items[--board->log.count];
+    for (const Change *change = board->log.items + board->log.count; change-- > board->log.items + mark;) {
         if (change->size == sizeof(uint32_t))
             memcpy(change->place, &change->old, sizeof(uint32_t));
         else
             memcpy(change->place, &change->old, sizeof(uint64_t));
     }
+    board->log.count = mark;
 }
 
 /* The first set bit from `from` to `to`, or `to` + 1. */
@@ -132,6 +120,7 @@ Board *board_create(Arena *arena, const Graph *graph, int32_t interval)
                      .switches = graph->function->switches,
                      .interval = interval,
                      .bus_count = target->machine->buses.count,
+                     .all_buses = target->wide_buses[0],
                      .socket_rows = target->locations.count,
                      .stay_count = 1,
                      .transport_count = 1};
@@ -151,6 +140,8 @@ Board *board_create(Arena *arena, const Graph *graph, int32_t interval)
     board->stays = ARENA_NEW(arena, Stay, board->capacity);
     board->transports = ARENA_NEW(arena, Transport, board->capacity);
     board->is_risked = ARENA_NEW(arena, bool, graph->values.count);
+    board->main_moves = ARENA_NEW(arena, TransportId, graph->tasks.count);
+    ARRAY_RESERVE(arena, board->log, 8 * board->capacity);
     place_entry_values(board);
     board->log.count = 0;
     return board;

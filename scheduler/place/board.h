@@ -5,6 +5,8 @@
 #define SCHEDULER_PLACE_BOARD_H
 #include "scheduler/place/graph.h"
 
+#include <string.h>
+
 /* Both count from 1; 0 is none. */
 typedef uint32_t StayId, TransportId;
 enum { UNPLACED = -1000000, FAR_FUTURE = 1000000 };
@@ -44,6 +46,8 @@ typedef struct {
     const LongForm *form;
     TaskId task; /* that it triggers, or NO_ID */
     const Way *way;
+    StayId later_source; /* in a loop, for all iterations but the first: a stay in the one before; or 0 */
+    GuardId later_guard; /* likewise, or NO_ID */
     uint32_t is_removed;
     TransportId next; /* of the same value */
 } Transport;
@@ -72,14 +76,16 @@ typedef struct {
     uint32_t switches;
     int32_t interval, horizon;
     uint32_t row_words, bus_count;
+    BusSet all_buses;
     uint32_t socket_rows, resource_rows, edge_row, flight_row; /* after one for each location */
     uint64_t *rows;
     Slot *slots;
     TransportId *riders; /* by slot and bus */
     StayId *open_stays;  /* by location */
     ValueState *values;
-    int32_t *cycles; /* by task */
-    StayId *pins;    /* by commit */
+    int32_t *cycles;         /* by task */
+    StayId *pins;            /* by commit */
+    TransportId *main_moves; /* by task: its trigger, or in a loop its commit's move */
     Stay *stays;
     Transport *transports;
     uint32_t stay_count, transport_count, capacity;
@@ -94,7 +100,17 @@ typedef struct {
 
 /* With the entry values in their registers. */
 Board *board_create(Arena *arena, const Graph *graph, int32_t interval);
-void board_remember(Board *board, void *place, uint32_t size);
+/* `size` is 4, 8 or 16. */
+static inline void board_remember(Board *board, void *place, uint32_t size)
+{
+    ARRAY_RESERVE(board->graph->arena, board->log, board->log.count + 2);
+    for (uint32_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
+        Change *change = &board->log.items[board->log.count++];
+        change->place = (char *)place + offset;
+        change->size = MIN(size, sizeof(uint64_t));
+        memcpy(&change->old, (char *)place + offset, MIN(size, sizeof(uint64_t)));
+    }
+}
 #define BOARD_SET(board, place, value)                                                                       \
     (board_remember(board, &(place), sizeof(place)), (void)((place) = (value)))
 void board_undo(Board *board, uint32_t mark);
@@ -148,5 +164,7 @@ TransportId transport_move(Board *board, ValueId value, StayId source, LocationI
 TransportId transport_long_immediate(Board *board, ValueId value, LocationId destination, int32_t cycle);
 /* A quick test that rules out most moves that would fail. `from` may be NO_ID for any source. */
 bool transport_may_fit(const Board *board, StationId from, StationId to, int32_t cycle);
+/* Allows the move only those of its buses. */
+bool transport_restrict(Board *board, TransportId id, BusSet buses);
 void transport_remove(Board *board, TransportId id);
 #endif

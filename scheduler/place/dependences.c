@@ -205,7 +205,11 @@ static void add_flow(Graph *graph, TaskId id, ValueId used, int32_t delay)
                (Dependence){value->producer,
                             task_latency(producer, ids_find(producer->outputs, used)) + delay, 0, true});
     } else if (graph->is_loop && value->kind == VALUE_ENTRY && value->commit != NO_ID) {
-        depend(graph, id, (Dependence){value->commit, 1 + delay, 1, true});
+        const Task *commit = graph_task(graph, value->commit);
+        const Value *next = graph_value(graph, commit->inputs.items[0]);
+        bool can_bypass = commit->guard == NO_ID && next->kind == VALUE_RESULT &&
+                          graph_task(graph, next->producer)->kind == TASK_OPERATION;
+        depend(graph, id, (Dependence){value->commit, !can_bypass + delay, 1, true});
     }
 }
 
@@ -254,13 +258,20 @@ static void add_control(Graph *graph, TaskId id, uint32_t exits)
 /* An iteration may begin before it is known to be real, but not do anything that would show. */
 static void add_loop_control(Graph *graph, TaskId id)
 {
-    const Task *task = graph_task(graph, id), *exit = &ARRAY_LAST(graph->tasks);
+    Task *task = graph_task(graph, id);
+    const Task *exit = &ARRAY_LAST(graph->tasks);
     bool shows = task->kind == TASK_COMMIT
                      ? registers_have(&exit->item->live_after, task->destination) ||
                            task->destination == graph->function->compilation->stack_pointer
                      : task != exit && !is_speculable(graph, task);
-    if (shows)
-        depend(graph, id, (Dependence){graph->tasks.count - 1, 0, 1, false});
+    if (!shows || exit->operation == OPERATION_HWLOOP)
+        return;
+    if (task->guard == NO_ID && exit->guard != NO_ID &&
+        function_optimises(graph->function, OPTIMISE_DELAY_SLOTS))
+        task->shadow = graph->tasks.count - 1;
+    depend(graph, id,
+           (Dependence){graph->tasks.count - 1, task->shadow == NO_ID ? 0 : -graph->target->delay_slots - 1,
+                        1, false});
 }
 
 static void find_heights(Graph *graph)

@@ -44,7 +44,8 @@ static void describe_trigger(Region *region, const Board *board, const Transport
     if (!task || !task->step)
         return;
     move->place = task->step->place;
-    if (task->kind == TASK_EXIT && task->item->exit == EXIT_BRANCH && task->step->site) {
+    if (task->kind == TASK_EXIT && task->item->exit == EXIT_BRANCH && task->step->site &&
+        !task->item->trip_count) {
         Annotation annotation = profile_annotation(region->arena, region->function->source, task->step->site,
                                                    task->item->is_inverted);
         ARRAY_PUSH(region->arena, move->annotations, annotation);

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { PASS_OVER_LIMIT = 6, REDO_LIMIT = 24 };
+/* A commit whose readers are bypassed may come a little after them. */
+enum { BYPASS_GRACE = 2, PASS_OVER_LIMIT = 6, REDO_LIMIT = 24, CHOICE_SPAN = 8 };
 
 typedef struct {
     const Planner *planner;
@@ -23,8 +24,11 @@ int32_t plan_latest(const Planner *planner, const Board *board, TaskId id)
     int32_t latest = FAR_FUTURE;
     ARRAY_EACH (follower, planner->followers[id])
         if (follower->distance && board->cycles[follower->task] != UNPLACED)
-            latest = MIN(latest, board->cycles[follower->task] - follower->latency +
-                                     (int32_t)follower->distance * board->interval);
+            latest = MIN(
+                latest,
+                board->cycles[follower->task] - follower->latency +
+                    (int32_t)follower->distance * board->interval +
+                    (follower->is_flow && graph_task(planner->graph, id)->guard == NO_ID ? BYPASS_GRACE : 0));
     return latest;
 }
 
@@ -32,9 +36,9 @@ static Request make_request(const Follower *follower, TaskId id)
 {
     const Board *board = follower->board;
     const Task *task = graph_task(follower->graph, id);
-    Request request = {MAX(place_earliest(board, id), follower->plan->releases[id]), 0,
-                       follower->plan->delay_cost};
     int32_t latest = board->interval ? plan_latest(follower->planner, board, id) : FAR_FUTURE;
+    Request request = {MAX(place_earliest(board, id), follower->plan->releases[id]), 0, latest,
+                       follower->plan->delay_cost};
     if (task->kind <= TASK_SELECT)
         request.first =
             MAX(request.first, MIN(board->frontier - follower->plan->lookback, latest - board->interval));
@@ -94,7 +98,7 @@ static bool advance_jump(Follower *follower, TaskId id, int32_t bound, int32_t p
     uint32_t mark = follower->marks[first];
     for (int32_t cycle = bound; cycle < plain; cycle++) {
         board_undo(board, mark);
-        if (place_task(board, id, (Request){cycle, cycle, 1}) && replay(follower, first) &&
+        if (place_task(board, id, (Request){cycle, cycle, cycle, 1}) && replay(follower, first) &&
             place_close_exit(board, id))
             return true;
     }
@@ -148,10 +152,8 @@ static bool would_displace(const Follower *follower, TaskId id)
     const Task *task = graph_task(follower->graph, id);
     if (task->kind != TASK_COMMIT || !follower->plan->defers_commits)
         return false;
-    StayId occupant = board->open_stays[task->destination];
-    for (StayId each = 1;
-         board->interval && each < board->stay_count && board->stays[each].kind >= STAY_INVARIANT; each++)
-        occupant = board->stays[each].location == task->destination ? each : occupant;
+    StayId occupant =
+        board->interval ? carry_find_old(board, task->destination) : board->open_stays[task->destination];
     if (!occupant || board->stays[occupant].value == task->inputs.items[0])
         return false;
     ARRAY_EACH (user, graph_value(follower->graph, board->stays[occupant].value)->users)
@@ -195,8 +197,52 @@ static void bring_forward(Follower *follower, uint32_t position)
     *first = id;
 }
 
+/* Of the next few tasks, takes the one that fits earliest and cheapest. Returns false if the first does not
+ * fit, or is an exit. */
+static bool place_best_offer(Follower *follower)
+{
+    Board *board = follower->board;
+    const Plan *plan = follower->plan;
+    uint32_t best = NO_ID, seen = 0,
+             end = MIN(plan->order.count, follower->position + CHOICE_SPAN * plan->choices);
+    int32_t best_score = FAR_FUTURE;
+    Offer best_offer = {0};
+    for (uint32_t position = follower->position; position < end && seen < plan->choices; position++) {
+        TaskId id = follower->order[position];
+        const Task *task = graph_task(follower->graph, id);
+        if (!is_ready(follower, task) || would_displace(follower, id))
+            continue;
+        if (task->kind == TASK_EXIT)
+            break;
+        Request request = make_request(follower, id);
+        int32_t handicap = (int32_t)seen++ * plan->turn_cost - 4 * (int32_t)task->inputs.count -
+                           (task->kind == TASK_COMMIT ? 4 : 0);
+        request.last = MIN(request.last, (best_score - handicap - 1) / plan->delay_cost);
+        Offer offer;
+        if (request.last < request.first || !place_find_offer(board, id, request, &offer)) {
+            if (best == NO_ID)
+                return false;
+            continue;
+        }
+        int32_t score = MAX(offer.cycle, 0) * plan->delay_cost + offer.cost + handicap;
+        if (score < best_score) {
+            best = position;
+            best_score = score;
+            best_offer = offer;
+        }
+    }
+    uint32_t mark = board_mark(board);
+    if (best == NO_ID || !place_take_offer(board, follower->order[best], best_offer))
+        return false;
+    bring_forward(follower, best);
+    follower->marks[follower->position++] = mark;
+    return true;
+}
+
 static bool place_next(Follower *follower)
 {
+    if (follower->plan->choices > 1 && place_best_offer(follower))
+        return true;
     Board *board = follower->board;
     uint32_t failures = 0, count = follower->plan->order.count;
     for (int forces = 0; forces < 2; forces++)
@@ -258,6 +304,7 @@ TaskId plan_follow(const Planner *planner, Board *board, const Plan *plan)
                          .board = board,
                          .order = ARENA_COPY(planner->arena, plan->order.items, plan->order.count),
                          .marks = ARENA_NEW(planner->arena, uint32_t, plan->order.count)};
+    board->effort += 4 * (int64_t)plan->order.count;
     board_undo(board, 0);
     choose_risks(&follower);
     while (follower.position < plan->order.count)

@@ -142,6 +142,14 @@ static ValueId late_immediate(Builder *builder, Late late, uint32_t bits)
     return id;
 }
 
+/* Stands for a smaller number, which is filled in once the schedule is known. */
+static ValueId upper_bound(Builder *builder, uint32_t number)
+{
+    ValueId id = late_immediate(builder, (Late){0}, bits_length(number));
+    graph_value(builder->graph, id)->kind = VALUE_NUMBER;
+    return id;
+}
+
 static ValueId late_value(Builder *builder, Operand address)
 {
     const Target *target = builder->target;
@@ -327,10 +335,17 @@ static void add_exit(Builder *builder, const Item *item, const RegisterSet *live
     const WordOperations *word = &builder->target->word;
     Jump jump = {
         item->exit == EXIT_CALL && word->call != NO_ID ? word->call : word->jump, {0}, NO_ID, 0, false};
-    if (item->exit == EXIT_BRANCH)
+    if (item->trip_count)
+        jump =
+            (Jump){OPERATION_HWLOOP,
+                   {upper_bound(builder, item->trip_count), upper_bound(builder, HARDWARE_LOOP_LENGTH_LIMIT)},
+                   NO_ID,
+                   2,
+                   false};
+    else if (item->exit == EXIT_BRANCH)
         jump = choose_branch(builder, read_operand(builder, item->step->guard), item->is_inverted);
     ValueId first_value = graph->values.count;
-    if (item->exit != EXIT_FALL)
+    if (item->exit != EXIT_FALL && !item->trip_count)
         jump.inputs[jump.input_count++] = jump_destination(builder, jump.operation, item->destination);
     IdArray commits = add_commits(builder, live);
     TaskId id = graph->tasks.count;
@@ -441,8 +456,7 @@ static void find_temporaries(const Builder *builder)
             graph->temporaries[file] = target_station(graph->target, file)->registers;
 }
 
-const Graph *graph_build(Arena *arena, const Function *function, const Item *items, uint32_t count,
-                         bool is_loop)
+Graph *graph_build(Arena *arena, const Function *function, const Item *items, uint32_t count, bool is_loop)
 {
     Graph *graph = ARENA_NEW(arena, Graph, 1);
     *graph = (Graph){.function = function,

@@ -5,7 +5,7 @@
 #include "scheduler/region/region.h"
 
 typedef uint32_t TaskId, ValueId;
-enum { SUM_TERM_LIMIT = 3 };
+enum { SUM_TERM_LIMIT = 3, HARDWARE_LOOP_LENGTH_LIMIT = 127 };
 
 /* A value as a constant plus multiples of other values, by rising id. */
 typedef struct {
@@ -53,7 +53,8 @@ typedef struct {
     bool is_inverted, is_dead;
     ARRAY(Dependence) after;
     TaskId needed_by; /* the first exit that must wait for it */
-    /* A branch in whose delay slots, or before, the task may run under the opposite guard; or NO_ID. */
+    /* A branch that the task may run ahead of, under the guard that leads to it; or NO_ID. In a loop it is
+     * that of the previous iteration. */
     TaskId shadow;
     int32_t height; /* the cycles from it to the end, at least */
     uint32_t epoch; /* the barriers before it */
@@ -85,8 +86,7 @@ typedef struct {
 
 /* The last item is an exit that is no branch; or, for one iteration of a loop, the branch that repeats it,
  * and `live_after` says what the loop leaves. */
-const Graph *graph_build(Arena *arena, const Function *function, const Item *items, uint32_t count,
-                         bool is_loop);
+Graph *graph_build(Arena *arena, const Function *function, const Item *items, uint32_t count, bool is_loop);
 /* The cycles from the task's own until its output can be moved. */
 int32_t task_latency(const Task *task, uint32_t output);
 

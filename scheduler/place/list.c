@@ -23,7 +23,7 @@ static bool is_optimal(const Board *board)
     return graph->exits.count == 1 && board->cycles[ARRAY_LAST(graph->exits)] <= longest;
 }
 
-const Board *list_schedule(Arena *arena, const Graph *graph, uint32_t tries, float *cycles)
+const Board *list_schedule(Arena *arena, const Graph *graph, int64_t effort, float *cycles)
 {
     const float cost_weight = 0.004F; /* fewer moves decide between equal lengths, and lead the search on */
     Board *board = board_create(arena, graph, 0);
@@ -32,10 +32,10 @@ const Board *list_schedule(Arena *arena, const Graph *graph, uint32_t tries, flo
     const int32_t *best_cycles = NULL;
     float best_score = 0;
     bool holds_best = false;
-    tries = MIN(tries, planner.task_count * planner.task_count / 2 + 1);
-    for (uint32_t index = 0; index < tries + !best_cycles; index++) {
-        bool explores = !best_cycles || index < MAX(tries / 3, 6);
-        bool is_last_resort = index == tries || (!best_cycles && index == 3);
+    uint32_t tries = planner.task_count * planner.task_count / 2 + 1;
+    for (uint32_t index = 0; !best_cycles || (index < tries && board->effort < effort); index++) {
+        bool explores = !best_cycles || index < 6 || board->effort < effort / 4;
+        bool is_last_resort = !best_cycles && index == (board->effort < effort ? 4 : MAX(index, 1));
         Plan plan = is_last_resort
                         ? plan_safest(&planner)
                         : (explores ? plan_make(&planner, index) : plan_vary(&planner, &best, best_cycles));

@@ -3,6 +3,7 @@
 #define SCHEDULER_PLACE_LIST_H
 #include "scheduler/place/board.h"
 
-/* The best of about `tries` plans, or NULL if none fits. `cycles` gets the expected length of a run. */
-const Board *list_schedule(Arena *arena, const Graph *graph, uint32_t tries, float *cycles);
+/* The best schedule found with about that effort, or NULL if none fits. `cycles` gets the expected length of
+ * a run. */
+const Board *list_schedule(Arena *arena, const Graph *graph, int64_t effort, float *cycles);
 #endif

@@ -6,7 +6,7 @@
 #include "scheduler/place/place.h"
 #include "scheduler/place/plan.h"
 
-enum { REPAIR_LIMIT = 3 };
+enum { REPAIR_LIMIT = 3, TRY_LIMIT = 400 };
 
 typedef struct {
     Arena *arena;
@@ -15,7 +15,7 @@ typedef struct {
     float iterations, best_cycles;
     const Board *best;
     Plan best_plan;
-    int64_t tries_left;
+    int64_t effort_left;
 } Search;
 
 /* Delays the placed tasks of later iterations that left the failed one no room. */
@@ -66,7 +66,8 @@ static bool try_interval(Search *search, int32_t interval, uint32_t tries)
     Plan furthest = {0};
     int32_t *furthest_cycles = NULL;
     uint32_t most_placed = 0;
-    for (uint32_t index = 0; index < tries && search->tries_left > 0; index++) {
+    for (uint32_t index = 0; index < tries && (search->effort_left > 0 || (!search->best && index < 2));
+         index++) {
         Plan plan;
         if (!index && search->best)
             plan = plan_copy(&search->planner, &search->best_plan);
@@ -81,8 +82,9 @@ static bool try_interval(Search *search, int32_t interval, uint32_t tries)
             release_in_time(search, &plan, interval, (int32_t)random_below(&search->planner.random, 3));
         TaskId failed = NO_ID;
         for (int repairs = 0; repairs <= REPAIR_LIMIT; repairs++) {
-            search->tries_left--;
+            board->effort = 0;
             failed = plan_follow(&search->planner, board, &plan);
+            search->effort_left -= board->effort;
             if (failed == NO_ID || repairs == REPAIR_LIMIT || !repair(search, board, &plan, failed))
                 break;
         }
@@ -109,24 +111,28 @@ static bool try_interval(Search *search, int32_t interval, uint32_t tries)
 }
 
 const Board *modulo_schedule(Arena *arena, const Graph *graph, Bounds bounds, float iterations, float to_beat,
-                             uint32_t tries)
+                             int64_t effort)
 {
-    Search search = {arena,   graph, planner_create(arena, graph), iterations,
-                     to_beat, NULL,  {{0}, NULL, 0, 0, 0, false},  tries};
+    Search search = {.arena = arena,
+                     .graph = graph,
+                     .planner = planner_create(arena, graph),
+                     .iterations = iterations,
+                     .best_cycles = to_beat,
+                     .effort_left = effort};
     int32_t least = MAX(bounds.by_resources, bounds.by_recurrence),
             most = (int32_t)(to_beat / iterations - 0.01F);
     int32_t interval = MIN(least + (most - least) / 3, most), works = most + 1;
     while (interval >= least && interval <= most && works > most) {
-        if (try_interval(&search, interval, interval == most ? tries / 2 : 3))
+        if (try_interval(&search, interval, interval == most ? TRY_LIMIT : 3))
             works = interval;
         interval += MAX((most - interval + 1) / 2, 1);
     }
     for (int32_t step = MAX((works - least) / 3, 1);
-         works > least && works <= most && search.tries_left > 0;) {
-        if (try_interval(&search, works - step, step > 1 ? 4 : tries))
+         works > least && works <= most && search.effort_left > 0;) {
+        if (try_interval(&search, works - step, step > 1 ? 4 : TRY_LIMIT))
             works -= step;
-        else
-            step = MAX(step / 2, 1);
+        else if (!(step /= 2))
+            break;
         step = MIN(step, MAX(works - least, 1));
     }
     return search.best;

@@ -14,7 +14,7 @@ Bounds modulo_find_bounds(Arena *arena, const Graph *graph);
 bool modulo_find_earliest(const Graph *graph, int32_t interval, int32_t *earliest);
 /* The schedule that takes the fewest cycles for so many iterations, if fewer than `to_beat`; else NULL. */
 const Board *modulo_schedule(Arena *arena, const Graph *graph, Bounds bounds, float iterations, float to_beat,
-                             uint32_t tries);
+                             int64_t effort);
 
 /* In place/pipeline.c. The cycles that a run of the loop takes beyond one interval for each iteration. */
 int32_t pipeline_overhead(const Board *board);

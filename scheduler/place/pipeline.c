@@ -12,30 +12,38 @@ typedef struct {
         shift;          /* which is added to a cycle, so that passes begin at multiples of the interval */
     int32_t first, end; /* of an iteration, shifted; the end includes what is in flight */
     int32_t jump_stage, stage_count;
+    int32_t last_real; /* the stage, in a pass that ends the loop, of the last iteration that is real */
+    bool is_counted;   /* by `hwloop`, which takes the place of the jump in the pass before the kernel */
 } Shape;
 
 static Shape find_shape(const Board *board)
 {
     int32_t interval = board->interval, edge = board->cycles[board->graph->tasks.count - 1];
     int32_t first = edge, last = edge, end = edge, speculated_tail = 0;
+    bool is_counted = ARRAY_LAST(board->graph->tasks).operation == OPERATION_HWLOOP;
     for (const Transport *transport = board->transports + 1;
          transport < board->transports + board->transport_count; transport++) {
         if (transport->is_removed)
             continue;
         int32_t tail = transport->way ? transport->way->tail_cycles : 1;
         first = MIN(first, transport->cycle);
-        last = MAX(last, transport->cycle + 1);
+        /* What differs in the first iteration must lie before the kernel. */
+        last = MAX(last, transport->cycle + 1 + (transport->later_source ? interval : 0));
         end = MAX(end, transport->cycle + tail);
         speculated_tail = MAX(speculated_tail, transport->cycle < edge - interval ? tail - 1 : 0);
     }
     int32_t shift = (edge - first + interval - 1) / interval * interval - edge;
-    return (Shape){board,
-                   interval,
-                   shift,
-                   first + shift,
-                   MAX(end, edge + speculated_tail) + shift,
-                   (edge + shift) / interval - 1,
-                   (last + shift + interval - 1) / interval};
+    int32_t jump_stage = (edge + shift) / interval - 1,
+            stage_count = (last + shift + interval - 1) / interval;
+    return (Shape){.board = board,
+                   .interval = interval,
+                   .shift = shift,
+                   .first = first + shift,
+                   .end = MAX(end, edge + speculated_tail) + shift,
+                   .jump_stage = jump_stage,
+                   .stage_count = MAX(stage_count, is_counted ? jump_stage + 2 : 0),
+                   .last_real = is_counted ? 0 : jump_stage,
+                   .is_counted = is_counted};
 }
 
 int32_t pipeline_overhead(const Board *board)
@@ -62,9 +70,14 @@ static void emit_stage(const Emitter *emitter, const Transport *transport, int32
     const Shape *shape = &emitter->shape;
     const Board *board = shape->board;
     int32_t kernel = shape->stage_count - 1, pass = MIN(iteration + shape->jump_stage, kernel);
-    if (transport->task == board->graph->tasks.count - 1 && pass < kernel && iteration < emitter->sure_jumps)
+    bool is_needed =
+        shape->is_counted ? pass + 1 == kernel : pass == kernel || iteration >= emitter->sure_jumps;
+    if (transport->task == board->graph->tasks.count - 1 && !is_needed)
         return;
-    emit_transport(emitter->region, board, transport, (uint32_t)instruction,
+    Transport move = *transport;
+    move.source = iteration && move.later_source ? move.later_source : move.source;
+    move.guard = iteration && move.later_guard != NO_ID ? move.later_guard : move.guard;
+    emit_transport(emitter->region, board, &move, (uint32_t)instruction,
                    (uint32_t)(emitter->starts[pass] + shape->interval - board->target->delay_slots - 1),
                    operand_number(emitter->starts[MIN(pass + 1, kernel)]));
 }
@@ -86,7 +99,7 @@ static void emit_epilogue(const Emitter *emitter, int32_t pass)
 {
     const Shape *shape = &emitter->shape;
     const Board *board = shape->board;
-    for (int32_t iteration = 0; iteration <= pass - shape->jump_stage; iteration++)
+    for (int32_t iteration = 0; iteration <= pass - shape->last_real; iteration++)
         for (const Transport *transport = board->transports + 1;
              transport < board->transports + board->transport_count; transport++) {
             int32_t offset = (iteration - pass) * shape->interval + transport->cycle + shape->shift;
@@ -106,13 +119,18 @@ void pipeline_emit(Region *region, const Board *board, uint32_t trip_count, void
     Emitter emitter = {region, shape, ARENA_NEW(region->arena, int32_t, (size_t)shape.stage_count),
                        trip_count ? (int32_t)MIN(trip_count - 1, INT16_MAX) : 0};
     int32_t kernel = shape.stage_count - 1;
+    if (shape.is_counted) {
+        const ValueId *inputs = ARRAY_LAST(board->graph->tasks).inputs.items;
+        graph_value(board->graph, inputs[0])->number = trip_count - (uint32_t)kernel;
+        graph_value(board->graph, inputs[1])->number = shape.interval;
+    }
     for (int32_t pass = 0; pass <= kernel; pass++) {
         int32_t skipped = pass || !kernel ? 0 : shape.first;
         emitter.starts[pass] =
             (int32_t)emit_instructions(region, (uint32_t)(shape.interval - skipped)) - skipped;
         if (!may_end_after(&emitter, pass))
             continue;
-        emit_instructions(region, (uint32_t)(shape.end - (shape.jump_stage + 1) * shape.interval));
+        emit_instructions(region, (uint32_t)(shape.end - (shape.last_real + 1) * shape.interval));
         if (pass < kernel)
             leave(region);
     }

@@ -52,6 +52,14 @@ static bool unit_is_free(const Board *board, const Trigger *trigger)
            row_is_free(board, board->edge_row, trigger->cycle + 1, trigger->cycle + way->tail_cycles - 1);
 }
 
+static bool has_free_unit(const Board *board, const Task *task, int32_t cycle)
+{
+    ARRAY_EACH (way, task->ways)
+        if (unit_is_free(board, &(Trigger){*way, NULL, NULL, task->inputs.count, task->outputs.count, cycle}))
+            return true;
+    return !task->ways.count;
+}
+
 static bool occupy_unit(Board *board, const Trigger *trigger)
 {
     ARRAY_EACH (occupation, trigger->way->occupations) {
@@ -77,6 +85,8 @@ static bool deliver_inputs(Board *board, const Trigger *trigger, GuardId guard, 
         return false;
     board->transports[move].way = way;
     board->transports[move].task = task;
+    if (task != NO_ID)
+        BOARD_SET(board, board->main_moves[task], move);
     for (uint32_t input = 0; input < trigger->input_count; input++) {
         LocationId port = port_of(board, way, input);
         bool is_fleeting = target_location(board->target, port)->is_fleeting;
@@ -175,7 +185,7 @@ void place_consume_inputs(Board *board, const Task *task)
 static bool find_guard(Board *board, const Task *task, const Trigger *trigger, GuardId *guard)
 {
     const Task *guarded = task;
-    if (task->shadow != NO_ID && trigger->cycle < board->cycles[task->shadow])
+    if (!board->interval && task->shadow != NO_ID && trigger->cycle < board->cycles[task->shadow])
         guarded = graph_task(board->graph, task->shadow);
     if (guarded->guard == NO_ID)
         return true;
@@ -189,8 +199,6 @@ static bool find_guard(Board *board, const Task *task, const Trigger *trigger, G
 static bool mark_edge(Board *board, const Task *task, int32_t cycle)
 {
     RegisterId port = board->target->return_address;
-    if (board->interval)
-        return true;
     if (!row_is_free(board, board->flight_row, cycle, cycle))
         return false;
     row_set(board, board->edge_row, cycle, cycle, true);
@@ -229,6 +237,8 @@ static bool try_operation(Board *board, TaskId id, const Candidate *candidate, i
                          port_of(board, trigger.way, task->inputs.count + output), landing(&trigger, output),
                          false))
             return false;
+    if (board->interval)
+        return carry_guard_early_work(board, id);
     return task->kind != TASK_EXIT || mark_edge(board, task, cycle);
 }
 
@@ -351,6 +361,64 @@ static bool place_fall(Board *board, TaskId id, Request request)
     return false;
 }
 
+static bool find_commit_offer(Board *board, TaskId id, Request request, Offer *offer)
+{
+    uint32_t start = board_mark(board);
+    int32_t base_cost = board->cost;
+    if (!place_commit(board, id, request))
+        return false;
+    *offer = (Offer){.cycle = board->cycles[id], .cost = board->cost - base_cost};
+    board_undo(board, start);
+    return true;
+}
+
+static int32_t lead_of(const Board *board, const Task *task)
+{
+    return task->kind == TASK_EXIT ? board->target->delay_slots + 1 : 0;
+}
+
+bool place_find_offer(Board *board, TaskId id, Request request, Offer *offer)
+{
+    const Task *task = graph_task(board->graph, id);
+    if (task->kind == TASK_COMMIT)
+        return find_commit_offer(board, id, request, offer);
+    Candidate candidates[CANDIDATE_LIMIT];
+    uint32_t count = 0, start = board_mark(board);
+    int32_t best_score = INT32_MAX, base_cost = board->cost, least_cost = 4 * (int32_t)task->inputs.count;
+    for (int32_t cycle = request.first; cycle <= MIN(request.last, board->horizon - 1); cycle++) {
+        if (least_cost + cycle * request.delay_cost >= best_score)
+            break;
+        if (!has_free_unit(board, task, cycle - lead_of(board, task)))
+            continue;
+        count = count ? count : list_candidates(board, task, request.delay_cost, candidates);
+        place_reconsider_inputs(board, task, cycle - lead_of(board, task));
+        uint32_t mark = board_mark(board), fits = 0;
+        for (const Candidate *candidate = candidates; candidate < candidates + count && fits < FITS_PER_CYCLE;
+             candidate++) {
+            if (try_candidate(board, id, candidate, cycle)) {
+                int32_t cost = board->cost - base_cost + candidate->bias;
+                fits += cost <= least_cost ? FITS_PER_CYCLE - 1 : 1;
+                if (cost + cycle * request.delay_cost < best_score) {
+                    *offer = (Offer){candidate->way, candidate->variant, cycle, cost};
+                    best_score = cost + cycle * request.delay_cost;
+                }
+            }
+            board_undo(board, mark);
+        }
+        board_undo(board, start);
+    }
+    return best_score != INT32_MAX;
+}
+
+bool place_take_offer(Board *board, TaskId id, Offer offer)
+{
+    const Task *task = graph_task(board->graph, id);
+    if (task->kind == TASK_COMMIT)
+        return place_commit(board, id, (Request){offer.cycle, offer.cycle, offer.cycle, 0});
+    place_reconsider_inputs(board, task, offer.cycle - lead_of(board, task));
+    return try_candidate(board, id, &(Candidate){.way = offer.way, .variant = offer.variant}, offer.cycle);
+}
+
 bool place_task(Board *board, TaskId id, Request request)
 {
     const Task *task = graph_task(board->graph, id);
@@ -358,38 +426,8 @@ bool place_task(Board *board, TaskId id, Request request)
         return place_commit(board, id, request);
     if (task->kind == TASK_EXIT && task->item->exit == EXIT_FALL)
         return place_fall(board, id, request);
-    Candidate candidates[CANDIDATE_LIMIT];
-    uint32_t count = list_candidates(board, task, request.delay_cost, candidates), start = board_mark(board);
-    const Candidate *best = NULL;
-    int32_t best_cycle = 0, best_score = INT32_MAX, first_fit = 0, base_cost = board->cost;
-    int32_t lead = task->kind == TASK_EXIT ? board->target->delay_slots + 1 : 0;
-    for (int32_t cycle = request.first; cycle <= MIN(request.last, board->horizon - 1); cycle++) {
-        /* Waiting can save at most a copy and a register read. */
-        if (best && (cycle - first_fit) * request.delay_cost >
-                        MIN(best_score - first_fit * request.delay_cost - 4, 20))
-            break;
-        place_reconsider_inputs(board, task, cycle - lead);
-        uint32_t mark = board_mark(board), fits = 0;
-        for (const Candidate *candidate = candidates; candidate < candidates + count && fits < FITS_PER_CYCLE;
-             candidate++) {
-            if (try_candidate(board, id, candidate, cycle)) {
-                int32_t score = board->cost - base_cost + candidate->bias + cycle * request.delay_cost;
-                first_fit = best ? first_fit : cycle;
-                fits++;
-                if (score < best_score) {
-                    best = candidate;
-                    best_cycle = cycle;
-                    best_score = score;
-                }
-            }
-            board_undo(board, mark);
-        }
-        board_undo(board, start);
-    }
-    if (!best)
-        return false;
-    place_reconsider_inputs(board, task, best_cycle - lead);
-    return try_candidate(board, id, best, best_cycle);
+    Offer offer;
+    return place_find_offer(board, id, request, &offer) && place_take_offer(board, id, offer);
 }
 
 int32_t place_exit_bound(const Board *board, TaskId id)

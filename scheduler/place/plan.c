@@ -9,7 +9,8 @@ typedef struct {
     Base base;
     uint32_t window;
     int32_t lookback, delay_cost;
-    uint32_t risk_span;
+    uint32_t risk_span, choices;
+    int32_t turn_cost;
 } Recipe;
 
 static bool needs_placing(const Task *task)
@@ -180,28 +181,30 @@ static Plan cook(Planner *planner, Recipe recipe, uint32_t noise)
                   recipe.lookback,
                   recipe.delay_cost,
                   recipe.risk_span,
+                  recipe.choices,
+                  recipe.turn_cost,
                   true};
 }
 
 Plan plan_safest(Planner *planner)
 {
-    return cook(planner, (Recipe){BASE_SOURCE, 0, 2, 8, 0}, 0);
+    return cook(planner, (Recipe){BASE_SOURCE, 0, 2, 8, 0, 1, 0}, 0);
 }
 
 Plan plan_make(Planner *planner, uint32_t index)
 {
-    static const Recipe narrow[] = {{BASE_DEPTH_FIRST, 0, 8, 6, 2},   {BASE_CONDITION_FIRST, 3, 12, 6, 3},
-                                    {BASE_SOURCE, 0, 8, 6, 2},        {BASE_CONDITION_FIRST, 0, 4, 4, 2},
-                                    {BASE_DEPTH_FIRST, 10, 16, 8, 2}, {BASE_SOURCE, 1000, 24, 8, 1}};
-    static const Recipe wide[] = {{BASE_DEPTH_FIRST, 12, 24, 8, 3}, {BASE_CONDITION_FIRST, 0, 16, 6, 3},
-                                  {BASE_SOURCE, 1000, 40, 10, 2},   {BASE_SOURCE, 4, 10, 6, 4},
-                                  {BASE_DEPTH_FIRST, 0, 6, 4, 4},   {BASE_CONDITION_FIRST, 30, 12, 12, 6}};
-    if (index < COUNT_OF(wide))
-        return cook(planner, (planner->graph->target->operations_per_cycle < 1.5F ? narrow : wide)[index], 0);
-    static const uint32_t windows[] = {0, 0, 2, 4, 8, 16, 40, 1000}, risks[] = {0, 1, 2, 3, 4, 8, 1000};
+    static const Recipe recipes[] = {
+        {BASE_DEPTH_FIRST, 8, 24, 10, 0, 5, 2}, {BASE_CONDITION_FIRST, 0, 16, 6, 1, 1, 0},
+        {BASE_SOURCE, 0, 24, 8, 0, 6, 1},       {BASE_CONDITION_FIRST, 16, 24, 12, 2, 4, 2},
+        {BASE_DEPTH_FIRST, 0, 6, 6, 0, 3, 3},   {BASE_SOURCE, 1000, 40, 10, 1, 4, 4}};
+    if (index < COUNT_OF(recipes))
+        return cook(planner, recipes[index], 0);
+    static const uint32_t windows[] = {0, 0, 2, 4, 8, 16, 40, 1000}, risks[] = {0, 0, 0, 1, 1, 2, 4};
     static const int32_t lookbacks[] = {2, 4, 6, 10, 16, 40}, costs[] = {3, 4, 6, 8, 12, 24};
     Random *random = &planner->random;
-    Recipe recipe = {(Base)random_below(random, BASE_COUNT), 0, 0, 0, 0};
+    Recipe recipe = {(Base)random_below(random, BASE_COUNT), 0, 0, 0, 0, 1, 0};
+    recipe.choices += 2 * random_below(random, 4);
+    recipe.turn_cost = (int32_t)random_below(random, 5);
     recipe.window = windows[random_below(random, COUNT_OF(windows))];
     recipe.lookback = lookbacks[random_below(random, COUNT_OF(lookbacks))];
     recipe.delay_cost = costs[random_below(random, COUNT_OF(costs))];

@@ -11,6 +11,8 @@ typedef struct {
     int32_t lookback;    /* how far before the last cycle in use an operation may go */
     int32_t delay_cost;  /* see Request */
     uint32_t risk_span;  /* a result whose users all come within so many tasks is not saved in advance */
+    uint32_t choices;    /* how many of the next tasks compete for each turn */
+    int32_t turn_cost;   /* of taking a task that is one place further down */
     bool defers_commits; /* until the users of the register's old value are placed */
 } Plan;
 

@@ -32,7 +32,7 @@ static bool socket_is_idle(const Board *board, SocketId socket, uint32_t slot)
 
 static bool is_full(const Board *board, uint32_t slot)
 {
-    return buses_count(board->slots[slot].used | board->slots[slot].blocked) == board->bus_count;
+    return (board->slots[slot].used | board->slots[slot].blocked) == board->all_buses;
 }
 
 /* Moves share a socket if they read the same place, or write under opposite guards. */
@@ -85,6 +85,7 @@ static Transport *draft(Board *board, ValueId value, LocationId destination, int
                         .source_socket = NO_ID,
                         .destination_socket = NO_ID,
                         .guard = NO_ID,
+                        .later_guard = NO_ID,
                         .cycle = cycle,
                         .bus = NO_ID,
                         .task = NO_ID,
@@ -222,6 +223,21 @@ bool transport_may_fit(const Board *board, StationId from, StationId to, int32_t
            has_idle_socket(board, destination->input_ports, true, slot) &&
            (from == NO_ID ||
             has_idle_socket(board, target_station(board->target, from)->output_ports, false, slot));
+}
+
+bool transport_restrict(Board *board, TransportId id, BusSet buses)
+{
+    Transport *move = &board->transports[id];
+    uint32_t mark = board_mark(board), slot = board_slot(board, move->cycle);
+    BusSet visited = 0;
+    BOARD_SET(board, move->buses, move->buses & buses);
+    if (buses & buses_only(move->bus))
+        return true;
+    BOARD_SET(board, board->slots[slot].used, board->slots[slot].used & ~buses_only(move->bus));
+    if (seat(board, slot, id, &visited))
+        return true;
+    board_undo(board, mark);
+    return false;
 }
 
 void transport_remove(Board *board, TransportId id)

@@ -54,39 +54,52 @@ static bool commit_at(Board *board, TaskId id, int32_t cycle)
     return true;
 }
 
-/* The register's old value lasts for one interval up to the write, and all its reads must lie in that. */
+/* The register's old value lasts for one interval up to the write. Reads before that must be bypassed. */
 static bool commit_in_loop(Board *board, TaskId id, int32_t cycle)
 {
     const Task *task = graph_task(board->graph, id);
+    ValueId value = task->inputs.items[0], outcome = task->outputs.count ? task->outputs.items[0] : value;
+    StayId old = carry_find_old(board, task->destination);
     GuardId guard = NO_ID;
+    if (old &&
+        (cycle < board->stays[old].to || !carry_bypass(board, old, outcome, cycle + 1 - board->interval)))
+        return false;
     BOARD_SET(board, board->cycles[id], cycle);
     if (task->guard != NO_ID) {
         BusSet buses = target_station(board->target, station_of(board, task->destination))->input_buses;
         if ((guard = route_guard(board, task->guard, task->is_inverted, cycle, buses)) == NO_ID)
             return false;
     }
-    ValueId outcome = task->outputs.count ? task->outputs.items[0] : task->inputs.items[0];
-    if (!route_move(board, task->inputs.items[0], task->destination, cycle, guard) ||
+    TransportId move = route_move(board, value, task->destination, cycle, guard);
+    if (!move ||
         !stay_add(board, outcome, task->destination, STAY_COMMITTED, cycle + 1, cycle + board->interval))
         return false;
+    BOARD_SET(board, board->main_moves[id], move);
     place_consume_inputs(board, task);
-    if (board->values[outcome].keeper &&
-        board->stays[board->values[outcome].keeper].from + board->interval <= cycle + board->interval + 1)
+    if (board->values[outcome].keeper && board->stays[board->values[outcome].keeper].from <= cycle + 1)
         stay_close(board, board->values[outcome].keeper);
     stays_drop_unread(board, outcome, 0);
-    return true;
+    return carry_guard_early_work(board, id);
 }
 
-static Request narrow_to_old_reads(const Board *board, const Task *task, Request request)
+/* If every reader can take the value from its port, and nothing needs it after the loop, no move is needed.
+ */
+static bool commit_by_bypass(Board *board, TaskId id, int32_t cycle)
 {
-    for (StayId id = 1; id < board->stay_count && board->stays[id].kind >= STAY_INVARIANT; id++) {
-        const Stay *old = &board->stays[id];
-        if (old->location == task->destination && old->kind == STAY_CARRIED) {
-            request.first = MAX(request.first, old->to);
-            request.last = MIN(request.last, old->from + board->interval - 1);
-        }
+    const Task *task = graph_task(board->graph, id);
+    StayId old = carry_find_old(board, task->destination);
+    uint32_t mark = board_mark(board);
+    if (!old || task->guard != NO_ID || board->values[board->stays[old].value].uses_left ||
+        registers_have(&ARRAY_LAST(board->graph->tasks).item->live_after, task->destination) ||
+        !board_optimises(board, OPTIMISE_DEAD_RESULTS) || board->target->machine->always_write_back_results)
+        return false;
+    if (!carry_bypass(board, old, task->inputs.items[0], FAR_FUTURE)) {
+        board_undo(board, mark);
+        return false;
     }
-    return request;
+    BOARD_SET(board, board->cycles[id], cycle);
+    place_consume_inputs(board, task);
+    return true;
 }
 
 bool place_commit(Board *board, TaskId id, Request request)
@@ -94,7 +107,13 @@ bool place_commit(Board *board, TaskId id, Request request)
     const Task *task = graph_task(board->graph, id);
     uint32_t start = board_mark(board);
     if (board->interval) {
-        request = narrow_to_old_reads(board, task, request);
+        if (commit_by_bypass(board, id, request.first))
+            return true;
+        StayId old = carry_find_old(board, task->destination);
+        if (old && board->stays[old].to > request.first) {
+            request.first = board->stays[old].to;
+            request.last = MAX(request.last, MIN(request.limit, request.first + BASE_SPAN));
+        }
     } else {
         if (commit_in_place(board, id))
             return true;

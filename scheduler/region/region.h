@@ -14,6 +14,7 @@ typedef struct {
     Operand destination;
     bool is_inverted;                    /* a branch that is taken if its condition is 0 */
     bool is_glued;                       /* a transient ties it to the next item */
+    uint32_t trip_count;                 /* of a loop's branch that `hwloop` is to replace; else 0 */
     float probability;                   /* that a branch is taken */
     RegisterSet live_beyond, live_after; /* where the exit leads; and for the next item */
 } Item;

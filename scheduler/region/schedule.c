@@ -10,16 +10,22 @@
 /* Placement takes time in proportion to a piece's size, but memory dependences take its square. */
 enum { PIECE_ITEM_LIMIT = 240, LOOP_ITEM_LIMIT = 200 };
 
-/* The search goes on longer where more cycles are at stake. */
-static uint32_t tries_for(const Region *region, uint32_t count)
+/* Unless a profile says so, a loop is not trusted to run long enough to repay a deep pipeline. */
+enum { GUESSED_ITERATIONS = 12 };
+/* In the units of Board.effort: what the searches of a whole program may take together, and each step at
+ * least. */
+enum { PROGRAM_EFFORT = 1500000, STEP_EFFORT = 60, MOST_STEP_EFFORT = 12000 };
+
+/* A region's share grows with the root of the cycles at stake, since those are only estimates. */
+static int64_t effort_for(const Region *region, uint32_t count)
 {
     const Function *function = region->function;
     if (!function_optimises(function, OPTIMISE_SEARCH))
-        return 1;
-    float share = function->calls * region->frequency * (float)count / function->compilation->total_work;
-    float tries = 2 + 9000 * sqrtf(share) / (float)(count + 20) / sqrtf(function->compilation->work_spread);
-    return (uint32_t)MIN(tries,
-                         function->calls * region->frequency < 4 && !function->wants_small_code ? 4 : 120);
+        return 0;
+    float share =
+        sqrtf(function->calls * region->frequency * (float)count) / function->compilation->work_roots;
+    return (int64_t)MIN(MAX(PROGRAM_EFFORT * share, (float)(STEP_EFFORT * count)),
+                        (float)(MOST_STEP_EFFORT * count));
 }
 
 static const Board *schedule_items(Arena *arena, const Region *region, const Item *items, uint32_t count,
@@ -32,7 +38,7 @@ static const Board *schedule_items(Arena *arena, const Region *region, const Ite
     if (last->exit <= EXIT_BRANCH)
         closed[count++] = (Item){.exit = EXIT_FALL, .live_beyond = last->live_after};
     return list_schedule(arena, graph_build(arena, region->function, closed, count, false),
-                         tries_for(region, count), cycles);
+                         effort_for(region, count), cycles);
 }
 
 /* The cut near the middle at which the fewest registers are live; 0 if there is none. */
@@ -108,38 +114,100 @@ static const char *why_not_pipelined(const Region *region)
     return region->items.count > LOOP_ITEM_LIMIT ? "not pipelined: too long" : NULL;
 }
 
+/* What the loop needs from one iteration to the next if its branch is gone: its counter may be. */
+static RegisterSet live_without_branch(const Function *function, const Item *items, uint32_t count)
+{
+    RegisterSet carried = items[count - 1].live_after;
+    for (bool grew = true; grew;) {
+        RegisterSet live = carried;
+        for (uint32_t index = count - 1; index--;) {
+            const Step *step = items[index].step;
+            bool is_needed =
+                step->opcode != MACHINE_COPY && step_has_effects(function->target->machine, step);
+            ARRAY_EACH (output, step->outputs) {
+                is_needed |= output->kind != OPERAND_REGISTER || registers_have(&live, output->id);
+                if (output->kind == OPERAND_REGISTER)
+                    registers_remove(&live, output->id);
+            }
+            STEP_EACH_USE(use, step)
+            if (is_needed && use->kind == OPERAND_REGISTER)
+                registers_add(&live, use->id);
+        }
+        grew = registers_unite(&carried, &live);
+    }
+    return carried;
+}
+
+static bool can_count_in_hardware(const Function *function, uint32_t trip_count)
+{
+    const Target *target = function->target;
+    if (!trip_count || !target_has(target, OPERATION_HWLOOP) ||
+        !function_optimises(function, OPTIMISE_HARDWARE_LOOPS))
+        return false;
+    uint32_t bits = bits_length(MAX(trip_count, HARDWARE_LOOP_LENGTH_LIMIT));
+    const Binding *operands = target->ways[OPERATION_HWLOOP].items[0].operands;
+    return bits <= target->immediate_bits &&
+           bits <= target->machine->ports.items[operands[0].port].width_bits &&
+           bits <= target->machine->ports.items[operands[1].port].width_bits;
+}
+
+typedef struct {
+    const Board *board; /* or NULL */
+    Bounds bounds;
+} Pipeline;
+
+static Pipeline find_pipeline(Arena *scratch, const Region *region, bool is_counted, float plain_cycles)
+{
+    uint32_t count = region->items.count - 1; /* without the way on */
+    uint32_t trip_count = cfg_node(region->function->cfg, region->nodes.items[0])->trip_count;
+    Item *items = ARENA_COPY(scratch, region->items.items, count), *branch = &items[count - 1];
+    if (is_counted) {
+        branch->trip_count = trip_count;
+        branch->live_beyond = live_without_branch(region->function, items, count);
+    }
+    const Graph *graph = graph_build(scratch, region->function, items, count, true);
+    Pipeline pipeline = {NULL, modulo_find_bounds(scratch, graph)};
+    float iterations = trip_count ? (float)trip_count
+                                  : MIN(1 / (1 - MIN(branch->probability, 0.999F)),
+                                        region->function->compilation->profile ? 1000 : GUESSED_ITERATIONS);
+    if (!why_not_pipelined(region))
+        pipeline.board = modulo_schedule(scratch, graph, pipeline.bounds, iterations,
+                                         iterations * plain_cycles, 2 * effort_for(region, count));
+    if (is_counted && pipeline.board &&
+        (pipeline_stage_count(pipeline.board) > MIN(trip_count, INT16_MAX) ||
+         pipeline.board->interval > HARDWARE_LOOP_LENGTH_LIMIT))
+        pipeline.board = NULL;
+    return pipeline;
+}
+
 static void schedule_loop(Region *region, Arena *scratch)
 {
-    const Node *node = cfg_node(region->function->cfg, region->nodes.items[0]);
-    const Item *items = region->items.items;
-    uint32_t count = region->items.count - 1; /* without the way on */
+    const Function *function = region->function;
     const char *refusal = why_not_pipelined(region);
-    schedule_piece(region, items, count + 1);
-    if (refusal && !region->function->compilation->options->wants_remarks)
+    schedule_piece(region, region->items.items, region->items.count);
+    if (region->lacks_registers || (refusal && !function->compilation->options->wants_remarks))
         return;
     Code plain = region->code;
-    int32_t length = (int32_t)region->code.last_branch_end;
-    const Graph *graph = graph_build(scratch, region->function, items, count, true);
-    Bounds bounds = modulo_find_bounds(scratch, graph);
-    float iterations =
-        node->trip_count ? (float)node->trip_count : 1 / (1 - MIN(items[count - 1].probability, 0.999F));
-    const Board *board = refusal || region->lacks_registers
-                             ? NULL
-                             : modulo_schedule(scratch, graph, bounds, iterations, iterations * (float)length,
-                                               2 * tries_for(region, count) + 6);
-    if (board) {
+    uint32_t trip_count = cfg_node(function->cfg, region->nodes.items[0])->trip_count;
+    bool is_counted = can_count_in_hardware(function, trip_count);
+    Pipeline pipeline = find_pipeline(scratch, region, is_counted, (float)plain.last_branch_end);
+    if (is_counted && !pipeline.board)
+        pipeline = find_pipeline(scratch, region, is_counted = false, (float)plain.last_branch_end);
+    if (pipeline.board) {
         region->code = (Code){0};
-        pipeline_emit(region, board, node->trip_count, leave_loop);
-        schedule_piece(region, items + count, 1);
+        pipeline_emit(region, pipeline.board, trip_count, leave_loop);
+        schedule_piece(region, &ARRAY_LAST(region->items), 1);
     }
-    if (board && region->lacks_registers) {
-        region->code = plain;
-        region->lacks_registers = false;
-        board = NULL;
+    if (pipeline.board && !region->lacks_registers) {
+        remark_on_loop(region, pipeline.bounds, pipeline.board->interval,
+                       arena_format(scratch, "pipelined in %u stages%s", pipeline_stage_count(pipeline.board),
+                                    is_counted ? " as a hardware loop" : ""));
+        return;
     }
-    remark_on_loop(region, bounds, board ? board->interval : length,
-                   board ? arena_format(scratch, "pipelined in %u stages", pipeline_stage_count(board))
-                         : (refusal ? refusal : "not pipelined: no overlap found that saves cycles"));
+    region->code = plain;
+    region->lacks_registers = false;
+    remark_on_loop(region, pipeline.bounds, (int32_t)plain.last_branch_end,
+                   refusal ? refusal : "not pipelined: no overlap found that saves cycles");
 }
 
 void region_schedule(Region *region)
