@@ -84,7 +84,7 @@ def main() -> None:
 
     (output / "man1").mkdir(parents=True, exist_ok=True)
     for name, (summary, text) in pages.items():
-        page = format_page(name, summary, text, version, list(pages if name == "tta" else SUMMARIES))
+        page = format_page(name, summary, text, version, list(pages) if name == "tta" else list(SUMMARIES))
         (output / "man1" / f"{name}.1.gz").write_bytes(gzip.compress(page.encode(), mtime=0))
     (output / "completions").mkdir(exist_ok=True)
     for name in ("ttacc", "ttasim"):

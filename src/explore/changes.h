@@ -13,6 +13,7 @@ typedef struct {
     const char *title; /* "a copy of LSU" */
     StringArray steps; /* edits, each of which may be left out */
     Effect guess;
+    IdArray added_operations; /* if that is all that it does */
 } Change;
 typedef ARRAY(Change) ChangeArray;
 

@@ -5,7 +5,13 @@
 
 #include <string.h>
 
-enum { PREDICATE_LIMIT = 8, REGISTER_LIMIT = 256, PORT_LIMIT = 8, IMMEDIATE_STEP_BITS = 4 };
+enum {
+    PREDICATE_LIMIT = 8,
+    REGISTER_LIMIT = 256,
+    PORT_LIMIT = 8,
+    IMMEDIATE_STEP_BITS = 4,
+    DIVIDER_INTERVAL_CYCLES = 8
+};
 
 typedef struct {
     Arena *arena;
@@ -188,7 +194,7 @@ static OperationId find_for_word(const Proposer *proposer, const char *name)
 }
 
 /* Those of the list that the unit lacks, or with NULL that every unit lacks. */
-static const char *lacking(const Proposer *proposer, const Unit *unit, const char *list, double *area)
+static const char *lacking(const Proposer *proposer, const Unit *unit, const char *list, IdArray *ids)
 {
     const Machine *machine = proposer->machine;
     Text missing = {.arena = proposer->arena};
@@ -200,7 +206,7 @@ static const char *lacking(const Proposer *proposer, const Unit *unit, const cha
         if (is_present)
             continue;
         text_format(&missing, "%s%s", missing.length ? "," : "", machine->operations.items[id].name);
-        *area = MAX(*area, cost_of_operation(proposer->measured->cost.model, machine, id));
+        ARRAY_PUSH(proposer->arena, *ids, id);
     }
     return text_string(&missing);
 }
@@ -208,25 +214,29 @@ static const char *lacking(const Proposer *proposer, const Unit *unit, const cha
 static void propose_addition(const Proposer *proposer, size_t row)
 {
     Text edits = {.arena = proposer->arena};
-    double area = 0;
-    if (!additions[row].host) {
-        const char *missing = lacking(proposer, NULL, additions[row].operations, &area);
-        bool divides = strncmp(missing, "div", 3) == 0;
-        /* A machine that has a part of the set was trimmed on purpose. */
-        if (strncmp(missing, additions[row].operations, 3) == 0)
-            text_format(&edits, "add-unit %s %s%s", fresh_name(proposer, additions[row].unit), missing,
-                        divides ? " interval=8" : "");
-        area /= divides ? 8 : 1;
-    }
+    IdArray added = {0};
+    uint32_t interval_cycles =
+        strncmp(additions[row].operations, "div", 3) == 0 ? DIVIDER_INTERVAL_CYCLES : 1;
+    const char *missing =
+        additions[row].host ? "" : lacking(proposer, NULL, additions[row].operations, &added);
+    if (*missing)
+        text_format(&edits, "add-unit %s %s%s", fresh_name(proposer, additions[row].unit), missing,
+                    interval_cycles > 1 ? FORMAT(" interval=%u", interval_cycles) : "");
     ARRAY_EACH (unit, proposer->machine->units) {
         if (!additions[row].host || !unit_find_operation(unit, find_for_word(proposer, additions[row].host)))
             continue;
-        const char *missing = lacking(proposer, unit, additions[row].operations, &area);
+        missing = lacking(proposer, unit, additions[row].operations, &added);
         if (*missing)
             text_format(&edits, "%sadd-operation %s %s", edits.length ? " " : "", unit->name, missing);
     }
-    if (edits.length)
-        propose(proposer, additions[row].title, text_string(&edits), additions[row].gain, area);
+    if (added.count == 0)
+        return;
+    double area = 0;
+    ARRAY_EACH (id, added)
+        area = MAX(area, cost_of_operation(proposer->measured->cost.model, proposer->machine, *id) /
+                             interval_cycles);
+    propose(proposer, additions[row].title, text_string(&edits), additions[row].gain, area);
+    ARRAY_LAST(*proposer->changes).added_operations = added;
 }
 
 void changes_propose_growth(Arena *arena, const Measurement *measured, ChangeArray *changes)

@@ -36,6 +36,7 @@ struct Search {
     ARRAY(Node) nodes;
     Map lesson_ids; /* by title */
     ARRAY(Effect) lessons;
+    bool was_offered[BASE_OPERATION_COUNT], was_used[BASE_OPERATION_COUNT]; /* on any design */
 };
 
 Search *search_create(Arena *arena, const ExploreOptions *options)
@@ -72,10 +73,35 @@ static bool beats(Effect first, Effect second)
     return first.cycles <= second.cycles && first.area <= second.area;
 }
 
+static void note_operations(Search *search, const Usage *executed)
+{
+    for (UnitId id = 0; id < executed->machine->units.count; id++) {
+        const Unit *unit = &executed->machine->units.items[id];
+        for (uint32_t i = 0; i < unit->operations.count; i++) {
+            OperationId operation = unit->operations.items[i].operation;
+            if (operation < BASE_OPERATION_COUNT) {
+                search->was_offered[operation] = true;
+                search->was_used[operation] |= executed->unit_operations[id][i] != 0;
+            }
+        }
+    }
+}
+
+/* Whether it only adds operations that the programs have had, and did not run. */
+static bool is_futile(const Search *search, const Change *change)
+{
+    ARRAY_EACH (id, change->added_operations)
+        if (*id >= BASE_OPERATION_COUNT || !search->was_offered[*id] || search->was_used[*id])
+            return false;
+    return change->added_operations.count != 0;
+}
+
 void search_add(Search *search, const Trial *trial, const Measurement *measured)
 {
     Node node = {.position = {log((double)MAX(measured->cycles, 1)), log(MAX(measured->area, 1))},
                  .is_open = measured->is_ok};
+    if (measured->is_ok)
+        note_operations(search, &measured->executed);
     if (trial)
         learn(search, trial->lesson,
               measured->is_ok
@@ -146,7 +172,8 @@ static void add_companions(Search *search, const Goal *goal, Effect position, Tr
         for (uint32_t i = 0; i < node->changes.count; i++) {
             bool is_known;
             Effect effect = expected_effect(search, &node->changes.items[i], &is_known);
-            if (is_known && !overlaps(search->arena, trial, &node->changes.items[i]) &&
+            if (is_known && !is_futile(search, &node->changes.items[i]) &&
+                !overlaps(search->arena, trial, &node->changes.items[i]) &&
                 score(search, goal, sum(position, effect, 1)) + noise <
                     score(search, goal, sum(position, best_effect, 1))) {
                 best = i;
@@ -171,7 +198,7 @@ bool search_next(Search *search, Trial *trial)
     for (uint32_t id = 0; id < search->nodes.count; id++) {
         const Node *node = &search->nodes.items[id];
         for (uint32_t i = 0; i < node->changes.count; i++) {
-            if (node->is_tried[i])
+            if (node->is_tried[i] || is_futile(search, &node->changes.items[i]))
                 continue;
             bool is_known;
             Effect position =

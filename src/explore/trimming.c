@@ -16,8 +16,9 @@ static void propose_steps(const Trimmer *trimmer, const char *title, StringArray
                           double area)
 {
     if (steps.count)
-        ARRAY_PUSH(trimmer->arena, *trimmer->changes,
-                   (Change){title, steps, {loss, -area / trimmer->measured->area}});
+        ARRAY_PUSH(
+            trimmer->arena, *trimmer->changes,
+            (Change){.title = title, .steps = steps, .guess = {loss, -area / trimmer->measured->area}});
 }
 
 static void propose(const Trimmer *trimmer, const char *title, const char *edits, double loss, double area)

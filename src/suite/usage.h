@@ -31,7 +31,7 @@ void usage_add(Usage *total, const Usage *other);
 /* `count` as a share of the cycles; 0 if there were none. */
 double usage_share(const Usage *usage, uint64_t count);
 /* The moves over the port's sockets. */
-uint64_t usage_of_port(const Usage *usage, PortId port);
+uint64_t usage_of_port(const Usage *usage, PortId id);
 
 uint32_t file_port_count(const Machine *machine, FileId file, SocketDirection direction);
 #endif

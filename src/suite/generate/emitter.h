@@ -56,7 +56,7 @@ void emitter_rollback(Emitter *emitter, EmitterMark mark);
 void emitter_wait(Emitter *emitter, uint32_t address);
 Input emitter_random_input(Emitter *emitter);
 /* A register that is not pinned, and holds what it is given; or NO_ID. */
-uint32_t emitter_free_register(const Emitter *emitter, FileId file);
+uint32_t emitter_free_register(const Emitter *emitter, FileId id);
 BusSet terminal_buses(const Machine *machine, Terminal terminal, SocketDirection direction);
 /* Puts the moves in bus order. Returns whether they make one legal instruction, in which the passage is used.
  */
