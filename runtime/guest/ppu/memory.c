@@ -44,6 +44,23 @@ __attribute__((noinline, minsize)) void __ppu_store(uint32_t address, uint32_t s
         *byte_at(address + size_bytes) = (uint8_t)value;
 }
 
+__attribute__((noinline)) uint64_t __ppu_load_double(uint32_t address)
+{
+    if (address % 4)
+        return ppu_read64(address);
+    return (uint64_t)*(Word *)pointer_to(address) << 32 | *(Word *)pointer_to(address + 4);
+}
+
+__attribute__((noinline)) void __ppu_store_double(uint32_t address, uint32_t high, uint32_t low)
+{
+    if (address % 4) {
+        ppu_write64(address, (uint64_t)high << 32 | low);
+        return;
+    }
+    *(Word *)pointer_to(address) = high;
+    *(Word *)pointer_to(address + 4) = low;
+}
+
 __attribute__((noinline)) void __ppu_clear(uint32_t address, uint32_t size_bytes)
 {
     for (; size_bytes && (address | size_bytes) % 4; size_bytes--)

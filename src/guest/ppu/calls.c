@@ -1,13 +1,22 @@
 /* How registers pass between lifted functions. */
 #include "guest/ppu/lift.h"
 
-#define AS_PARAMETERS (PPU_SLOTS(PPU_SP, 10) | PPU_SLOTS(PPU_FPR + 1, PPU_FPR + 4))
-#define AS_RESULTS (PPU_SLOT(3) | PPU_SLOT(PPU_FPR + 1))
 enum { CELL_LIMIT = 40 };
 
 typedef struct {
     unsigned cells[CELL_LIMIT], count;
 } CellList;
+
+static PpuSlots parameters_of(const PpuFunction *function)
+{
+    return function->inputs & (PPU_SLOTS(PPU_SP, 10) | PPU_SLOTS(PPU_FPR + 1, PPU_FPR + 4)) &
+           ~function->passes;
+}
+
+static PpuSlots results_of(const PpuFunction *function)
+{
+    return function->outputs & (PPU_SLOT(3) | PPU_SLOT(PPU_FPR + 1)) & ~function->passes;
+}
 
 static bool is_floating(unsigned slot)
 {
@@ -36,7 +45,8 @@ static IrValue cell_value(PpuEmitter *emitter, unsigned cell)
     unsigned slot = cell / PPU_SLOT_CELLS, part = cell % PPU_SLOT_CELLS;
     if (ppu_cell_count(slot) != 2)
         return ppu_fixed_cell(emitter, cell);
-    if (part == PPU_AS_SINGLE && emitter->facts && emitter->facts->singles >> (slot - PPU_FPR) & 1)
+    if (part == PPU_AS_SINGLE && emitter->facts && emitter->facts->singles >> (slot - PPU_FPR) & 1 &&
+        ppu_local_slots(emitter) >> slot & 1)
         return ppu_fixed_cell(emitter, cell);
     IrValue whole = ppu_read(emitter, ir_i32(ir, slot));
     return part == PPU_HIGH  ? ppu_high_half(ir, whole)
@@ -51,7 +61,7 @@ static IrValue in_record(const Ir *ir, unsigned cell)
 
 void ppu_store_slots(PpuEmitter *emitter, PpuSlots slots)
 {
-    PPU_EACH_SLOT(slot, emitter->variables ? slots : 0)
+    PPU_EACH_SLOT(slot, slots & ppu_local_slots(emitter))
     for (unsigned cell = slot * PPU_SLOT_CELLS; cell < slot * PPU_SLOT_CELLS + ppu_cell_count(slot); cell++)
         ir_store(emitter->ir, cell_value(emitter, cell), in_record(emitter->ir, cell), 4);
 }
@@ -61,7 +71,7 @@ void ppu_load_slots(PpuEmitter *emitter, PpuSlots slots)
     const Ir *ir = emitter->ir;
     PpuEmitter without_facts = *emitter;
     without_facts.facts = NULL;
-    PPU_EACH_SLOT(slot, emitter->variables ? slots : 0)
+    PPU_EACH_SLOT(slot, slots & ppu_local_slots(emitter))
     {
         unsigned first = slot * PPU_SLOT_CELLS;
         for (unsigned cell = first; cell < first + ppu_cell_count(slot); cell++)
@@ -74,7 +84,7 @@ void ppu_load_slots(PpuEmitter *emitter, PpuSlots slots)
 
 static LLVMTypeRef result_type(const Ir *ir, const PpuFunction *function)
 {
-    unsigned count = cells_of(function->outputs & AS_RESULTS).count + function->may_escape;
+    unsigned count = cells_of(results_of(function)).count + function->may_escape;
     LLVMTypeRef words[CELL_LIMIT];
     for (unsigned i = 0; i < count; i++)
         words[i] = ir->i32;
@@ -87,7 +97,7 @@ IrValue ppu_declare(const PpuLifter *lifter, const PpuFunction *function)
     IrValue declaration = LLVMGetNamedFunction(ir->module, function->name);
     if (declaration)
         return declaration;
-    unsigned count = cells_of(function->inputs & AS_PARAMETERS).count;
+    unsigned count = cells_of(parameters_of(function)).count;
     LLVMTypeRef words[CELL_LIMIT];
     for (unsigned i = 0; i < count; i++)
         words[i] = ir->i32;
@@ -100,10 +110,10 @@ IrValue ppu_declare(const PpuLifter *lifter, const PpuFunction *function)
 
 void ppu_receive(PpuEmitter *emitter, const PpuFunction *function, IrValue declaration)
 {
-    CellList parameters = cells_of(function->inputs & AS_PARAMETERS);
+    CellList parameters = cells_of(parameters_of(function));
     for (unsigned i = 0; i < parameters.count; i++)
         ppu_set_fixed_cell(emitter, parameters.cells[i], LLVMGetParam(declaration, i));
-    ppu_load_slots(emitter, function->inputs & ~AS_PARAMETERS);
+    ppu_load_slots(emitter, function->inputs & ~parameters_of(function));
     if (function->toc)
         ppu_write(emitter, ir_i32(emitter->ir, PPU_TOC), ir_i64(emitter->ir, function->toc));
 }
@@ -121,8 +131,8 @@ static void return_values(const Ir *ir, const PpuFunction *function, IrValue *va
 
 void ppu_return(PpuEmitter *emitter, const PpuFunction *function, IrValue status)
 {
-    ppu_store_slots(emitter, function->outputs & ~AS_RESULTS);
-    CellList results = cells_of(function->outputs & AS_RESULTS);
+    ppu_store_slots(emitter, function->outputs & ~results_of(function));
+    CellList results = cells_of(results_of(function));
     IrValue values[CELL_LIMIT];
     for (unsigned i = 0; i < results.count; i++)
         values[i] = cell_value(emitter, results.cells[i]);
@@ -132,7 +142,7 @@ void ppu_return(PpuEmitter *emitter, const PpuFunction *function, IrValue status
 /* The results are what the record has, since the wrapper that the dispatcher calls stores them there. */
 void ppu_return_escaping(const Ir *ir, const PpuFunction *function, IrValue status)
 {
-    CellList results = cells_of(function->outputs & AS_RESULTS);
+    CellList results = cells_of(results_of(function));
     IrValue values[CELL_LIMIT];
     for (unsigned i = 0; i < results.count; i++)
         values[i] = ir_load(ir, ir->i32, in_record(ir, results.cells[i]), 4);
@@ -155,18 +165,18 @@ IrValue ppu_call_function(const PpuLifter *lifter, PpuEmitter *emitter, const Pp
     PPU_EACH_SLOT(slot, borrowed)
     for (unsigned cell = slot * PPU_SLOT_CELLS; cell < (slot + 1) * PPU_SLOT_CELLS; cell++)
         lent[cell] = ir_load(ir, ir->i32, in_record(ir, cell), 4);
-    ppu_store_slots(emitter, callee->inputs & ~AS_PARAMETERS);
-    CellList parameters = cells_of(callee->inputs & AS_PARAMETERS),
-             results = cells_of(callee->outputs & AS_RESULTS);
+    ppu_store_slots(emitter, callee->inputs & ~parameters_of(callee));
+    CellList parameters = cells_of(parameters_of(callee)), results = cells_of(results_of(callee));
     for (unsigned i = 0; i < parameters.count; i++)
         arguments[i] = cell_value(emitter, parameters.cells[i]);
     IrValue call = ir_call(ir, ppu_declare(lifter, callee), arguments, parameters.count);
     if (!emitter->variables && callee->is_dispatched)
         ir_add_call_attribute(ir, call, "noinline");
     for (unsigned i = 0; i < results.count; i++)
-        if (emitter->variables || results.cells[i] % PPU_SLOT_CELLS != PPU_AS_SINGLE)
+        if (ppu_local_slots(emitter) >> results.cells[i] / PPU_SLOT_CELLS & 1 ||
+            results.cells[i] % PPU_SLOT_CELLS != PPU_AS_SINGLE)
             ppu_set_fixed_cell(emitter, results.cells[i], LLVMBuildExtractValue(ir->builder, call, i, ""));
-    ppu_load_slots(emitter, callee->outputs & ~AS_RESULTS);
+    ppu_load_slots(emitter, callee->outputs & ~results_of(callee));
     IrValue status =
         callee->may_escape ? LLVMBuildExtractValue(ir->builder, call, results.count, "") : ir_i32(ir, 0);
     PpuIf scope;

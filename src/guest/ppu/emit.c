@@ -65,9 +65,14 @@ IrValue ppu_new_variable(const Ir *ir)
     return variable;
 }
 
+PpuSlots ppu_local_slots(const PpuEmitter *emitter)
+{
+    return emitter->variables ? PPU_SLOTS(0, PPU_CARRY) & ~(emitter->in_record | PPU_SLOT(PPU_THREAD)) : 0;
+}
+
 static IrValue cell_pointer(PpuEmitter *emitter, IrValue cell)
 {
-    if (!emitter->variables || stays_in_record(number_of(cell)))
+    if (!emitter->variables || !(ppu_local_slots(emitter) >> number_of(cell) / PPU_SLOT_CELLS & 1))
         return ppu_state_pointer(emitter->ir, cell);
     IrValue *variable = &emitter->variables[number_of(cell)];
     if (!*variable)
@@ -115,7 +120,8 @@ IrValue ppu_cell_of(const PpuEmitter *emitter, IrValue slot, unsigned part)
 static IrValue single_in(PpuEmitter *emitter, IrValue slot)
 {
     unsigned number = emitter->facts ? number_of(slot) - PPU_FPR : NO_ID;
-    if (number >= 32 || !(emitter->facts->singles >> number & 1))
+    if (number >= 32 || !(emitter->facts->singles >> number & 1) ||
+        emitter->in_record >> (PPU_FPR + number) & 1)
         return NULL;
     return ppu_cell(emitter, ppu_cell_of(emitter, slot, PPU_AS_SINGLE));
 }

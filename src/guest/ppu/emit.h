@@ -16,11 +16,14 @@ typedef struct {
     const PpuImage *image;
     /* Whether the program looks at the FPSCR. If not, the machine's own arithmetic will do. */
     bool keeps_fpscr;
+    /* Whether to call the runtime for an access that may be misaligned, which is smaller than a test. */
+    bool is_compact;
     const PpuInstruction *instruction;
     IrValue word, address;
     /* These two are set in lifted code only. A cell's variable is made on first use. */
     IrValue *variables;
     const PpuFacts *facts;
+    PpuSlots in_record;  /* the slots that have no variables even so */
     PpuEffects *effects; /* if set, gets what the instruction reads and writes */
 } PpuEmitter;
 
@@ -46,6 +49,8 @@ IrValue ppu_has(const PpuEmitter *emitter, uint32_t mask);
 /* The low 16 bits, with their sign, as a 64-bit value. */
 IrValue ppu_immediate(const PpuEmitter *emitter);
 
+/* The slots that have variables. */
+PpuSlots ppu_local_slots(const PpuEmitter *emitter);
 /* Of 32 bits. It starts at zero, so that a register that was never set gives no undefined behaviour. */
 IrValue ppu_new_variable(const Ir *ir);
 /* Cells and slots go by a number that is constant in lifted code. */

@@ -18,7 +18,7 @@ static IrValue pointer_to(const Ir *ir, const PpuImage *image, IrValue address)
         address = ir_binary(ir, LLVMSub, address,
                             ir_select(ir, is_above, ir_i32(ir, layout->gap_bytes), ir_i32(ir, 0)));
     }
-    return ir_offset(ir, memory, ir_binary_constant(ir, LLVMSub, address, layout->base));
+    return ir_offset(ir, ir_offset(ir, memory, ir_i32(ir, -layout->base)), address);
 }
 
 /* The address at which the machine has a part of a guest's word. `known` tells of the address's low bits. */
@@ -80,15 +80,15 @@ static PpuValue known_address(const PpuEmitter *emitter)
     return ppu_value_number(ppu_facts_address(emitter->facts, emitter->instruction, constant_word(emitter)));
 }
 
-/* Constant if the facts decide it. The interpreter leaves all but bytes to the runtime, to be small. */
-static IrValue is_misaligned(const PpuEmitter *emitter, IrValue address, unsigned size_bytes)
+/* Whether the runtime makes the access. */
+static IrValue goes_by_runtime(const PpuEmitter *emitter, IrValue address, unsigned size_bytes)
 {
     const Ir *ir = emitter->ir;
     PpuValue known = known_address(emitter);
     unsigned low_mask = MIN(size_bytes, 4) - 1;
     if (bits_mask(known.known_bits) >= low_mask)
         return ir_constant(ir->i1, (known.low_bits & low_mask) != 0);
-    if (!emitter->variables)
+    if (emitter->is_compact)
         return ir_constant(ir->i1, 1);
     return ir_compare_constant(ir, LLVMIntNE, ir_binary_constant(ir, LLVMAnd, address, low_mask), 0);
 }
@@ -101,7 +101,7 @@ typedef struct {
 static Ways begin_ways(const PpuEmitter *emitter, IrValue address, unsigned size_bytes)
 {
     const Ir *ir = emitter->ir;
-    IrValue is_slow = is_misaligned(emitter, address, size_bytes);
+    IrValue is_slow = goes_by_runtime(emitter, address, size_bytes);
     LLVMBasicBlockRef current = LLVMGetInsertBlock(ir->builder);
     if (LLVMIsAConstantInt(is_slow))
         return LLVMIsNull(is_slow) ? (Ways){.fast = current} : (Ways){.slow = current};
@@ -140,11 +140,13 @@ static IrValue load(PpuEmitter *emitter, IrValue address, unsigned size_bytes)
     unsigned count = size_bytes == DOUBLE ? 2 : 1, part_bytes = size_bytes / count;
     Ways ways = begin_ways(emitter, address, size_bytes);
     IrValue parts[2][2] = {{0}};
-    for (unsigned i = 0; i < count && ways.slow; i++) {
+    if (ways.slow) {
         ir_enter(ir, ways.slow);
-        IrValue bits = ir_call_named(ir, "__ppu_load", ir->i32,
-                                     IR_VALUES(word_address(ir, address, i), ir_i32(ir, part_bytes)));
-        parts[i][0] = ir_resize(ir, bits, 8 * part_bytes);
+        IrValue bits =
+            count == 2 ? ir_call_named(ir, "__ppu_load_double", ir->i64, IR_VALUES(address))
+                       : ir_call_named(ir, "__ppu_load", ir->i32, IR_VALUES(address, ir_i32(ir, size_bytes)));
+        for (unsigned i = 0; i < count; i++)
+            parts[i][0] = ir_field(ir, bits, 32 * (count - 1 - i), 8 * part_bytes);
     }
     for (unsigned i = 0; i < count && ways.fast; i++) {
         ir_enter(ir, ways.fast);
@@ -172,11 +174,14 @@ static void store(PpuEmitter *emitter, IrValue address, IrValue value)
         parts[1] = ppu_low_half(ir, value);
     }
     Ways ways = begin_ways(emitter, address, size_bytes);
-    for (unsigned i = 0; i < count && ways.slow; i++) {
+    if (ways.slow) {
         ir_enter(ir, ways.slow);
-        IrValue place = word_address(ir, address, i);
-        ppu_call(emitter, "__ppu_store", ir->void_type,
-                 IR_VALUES(place, ir_i32(ir, size_bytes / count), ir_resize(ir, parts[i], 32)));
+        IrValue first = ir_resize(ir, parts[0], 32);
+        if (count == 2)
+            ppu_call(emitter, "__ppu_store_double", ir->void_type, IR_VALUES(address, first, parts[1]));
+        else
+            ppu_call(emitter, "__ppu_store", ir->void_type,
+                     IR_VALUES(address, ir_i32(ir, size_bytes), first));
     }
     for (unsigned i = 0; i < count && ways.fast; i++) {
         ir_enter(ir, ways.fast);

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* In a large program, only short loops are worth the code of a test at each access. */
+enum { LARGE_PROGRAM_INSTRUCTIONS = 20000, SHORT_LOOP_BYTES = 512 };
+
 /* A call that saves the return address and the kept registers, as setjmp does. An escape comes back to it if
  * it names the return address and has the stack pointer of the time. */
 typedef struct {
@@ -113,8 +116,7 @@ static void note_landing(Body *body, uint32_t id, uint32_t next)
 {
     const Ir *ir = body->ir;
     const PpuFunction *callee = body->function->blocks[id].end.callee;
-    PpuSlots captured = PPU_SLOT(PPU_LR) | PPU_SLOT(PPU_SP) | PPU_SLOT(14) | PPU_SLOT(31);
-    if (!callee || !callee->returns || (callee->inputs & captured) != captured || !body->function->may_escape)
+    if (!callee || !ppu_function_captures(callee) || !body->function->may_escape)
         return;
     Landing landing = {id, next, ppu_new_variable(ir)};
     ir_store(ir, register_word(body, PPU_SP), landing.stack_pointer, 4);
@@ -133,6 +135,12 @@ static IrValue lift_call(Body *body, const PpuBlock *block, IrValue target, PpuS
         PpuSlots inputs = ppu_computed_inputs(body->lifter->program, body->function, block);
         status = ppu_call_computed(body->lifter, &body->emitter, target, inputs, live_after & PPU_RESULTS);
     }
+    /* Such a register is live only because a later callee may read more arguments than it is given. */
+    PpuSlots spoiled =
+        live_after & (callee ? callee->spoils : PPU_VOLATILE & ~PPU_RESULTS & ~PPU_SLOT(PPU_LR));
+    PPU_EACH_SLOT(slot, spoiled & ppu_local_slots(&body->emitter))
+    for (unsigned part = 0; part < PPU_SLOT_CELLS; part++)
+        ppu_set_fixed_cell(&body->emitter, slot * PPU_SLOT_CELLS + part, ir_i32(body->ir, 0));
     ppu_facts_forget(&body->facts, callee ? callee->changes : PPU_VOLATILE);
     if (callee && callee->returns_single)
         body->facts.singles |= 1u << 1;
@@ -317,6 +325,22 @@ static void prepare(Body *body)
     LLVMBuildBr(ir->builder, body->blocks[0]);
 }
 
+/* For each block, whether a branch back from a short way on spans it. */
+static bool *find_short_loops(Arena *arena, const FlowGraph *graph)
+{
+    bool *is_in_loop = ARENA_NEW(arena, bool, graph->blocks.count);
+    ARRAY_EACH (edge, graph->edges) {
+        const FlowBlock *head = &graph->blocks.items[edge->to], *tail = &graph->blocks.items[edge->from];
+        if (edge->kind != FLOW_TAKEN || head->start > tail->start ||
+            tail->end - head->start > SHORT_LOOP_BYTES)
+            continue;
+        for (uint64_t address = head->start; address < tail->end; address += 4)
+            if (flow_find(graph, address) != NO_ID)
+                is_in_loop[flow_find(graph, address)] = true;
+    }
+    return is_in_loop;
+}
+
 static void hand_to_interpreter(const PpuLifter *lifter, const PpuFunction *function, IrValue declaration)
 {
     const Ir *ir = &lifter->ir;
@@ -346,12 +370,15 @@ void ppu_lift_function(PpuLifter *lifter, const PpuFunction *function)
                    .emitter = ppu_record_emitter(lifter),
                    .table_loads.arena = arena};
     body->emitter.variables = body->variables;
+    body->emitter.in_record = function->passes;
     ppu_receive(&body->emitter, function, declaration);
     prepare(body);
     PpuFacts at_entry = entry_facts(lifter, function);
     const PpuFacts *facts = ppu_find_facts(arena, lifter->program->image, function, &at_entry);
     body->emitter.facts = &body->facts;
+    const bool *is_in_loop = find_short_loops(arena, &function->graph);
     ARRAY_EACH (id, function->graph.by_address) {
+        body->emitter.is_compact = lifter->instruction_count > LARGE_PROGRAM_INSTRUCTIONS && !is_in_loop[*id];
         body->facts = facts[*id];
         ir_enter(ir, body->blocks[*id]);
         lift_block(body, *id);

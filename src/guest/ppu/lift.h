@@ -23,9 +23,10 @@ typedef struct {
     Arena *arena;
     Ir ir;
     const PpuProgram *program;
-    Map numbers;         /* from a function's address to its place in the program */
-    PpuCallers *callers; /* by that place */
-    IrValue *imports;    /* for each import the function of the sources that defines it, or NULL */
+    uint64_t instruction_count; /* of all that is lifted */
+    Map numbers;                /* from a function's address to its place in the program */
+    PpuCallers *callers;        /* by that place */
+    IrValue *imports;           /* for each import the function of the sources that defines it, or NULL */
 } PpuLifter;
 
 bool ppu_lift_program(Arena *arena, PpuProgram *program, LLVMModuleRef sources, LLVMModuleRef module,

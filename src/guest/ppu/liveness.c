@@ -30,8 +30,14 @@ PpuSlots ppu_live_out(const PpuFunction *function, uint32_t block)
 PpuSlots ppu_escaping_slots(const PpuFunction *function, const PpuBlock *block)
 {
     PpuSlots passed = block->end.kind == END_COMPUTED_JUMP ? PPU_ARGUMENTS : PPU_RESULTS;
-    return (function->written & (passed | PPU_KEPT | PPU_KEPT_FIELDS) & ~function->elided) |
-           PPU_SLOT(PPU_SP) | PPU_SLOT(PPU_LR);
+    return (function->written & (passed | PPU_KEPT | PPU_KEPT_FIELDS) & ~function->saved) | PPU_SLOT(PPU_SP) |
+           PPU_SLOT(PPU_LR);
+}
+
+bool ppu_function_captures(const PpuFunction *function)
+{
+    PpuSlots captured = PPU_SLOT(PPU_LR) | PPU_SLOT(PPU_SP) | PPU_SLOT(14) | PPU_SLOT(31);
+    return function->returns && function->ignores & PPU_VOLATILE && (function->inputs & captured) == captured;
 }
 
 PpuSlots ppu_computed_inputs(const PpuProgram *program, const PpuFunction *function, const PpuBlock *block)
@@ -48,8 +54,11 @@ static PpuSlots pass_call(Solver *solver, PpuFunction *function, const PpuBlock 
     PpuFunction *callee = block->end.callee;
     raise_flag(solver, &function->may_escape, callee ? callee->may_escape : program->computed_may_escape);
     if (callee) {
-        add(solver, &callee->outputs, after & callee->changes);
-        return (after & ~callee->changes) | callee->inputs;
+        add(solver, &callee->outputs, after & callee->changes & ~callee->spoils);
+        /* What the caller has not touched means nothing to it, whether it is restored or not. */
+        bool is_captured = block->end.kind == END_CALL && ppu_function_captures(callee);
+        PpuSlots idle = is_captured ? (PPU_KEPT | PPU_KEPT_FIELDS) & ~function->written : 0;
+        return (after & ~callee->changes) | (callee->inputs & ~idle);
     }
     /* A result may be an argument that the target never touches. */
     add(solver, &program->computed_outputs, after & PPU_RESULTS);
@@ -114,7 +123,9 @@ static void pass_function(Solver *solver, PpuFunction *function)
             block->live_in |= live;
         }
     }
-    add(solver, &function->inputs, function->blocks[0].live_in & ~(function->toc ? PPU_SLOT(PPU_TOC) : 0));
+    add(solver, &function->inputs, function->blocks[0].live_in & ~function->ignores);
+    if (ppu_function_captures(function))
+        add(solver, &function->inputs, function->blocks[0].live_in & PPU_KEPT_FIELDS);
     if (function->is_interpreted)
         add(solver, &function->inputs,
             PPU_SLOTS(PPU_SP, PPU_TOC) | PPU_SLOT(PPU_LR) | (function->is_opaque ? PPU_ARGUMENTS : 0));

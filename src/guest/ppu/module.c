@@ -7,8 +7,10 @@
 
 PpuEmitter ppu_record_emitter(const PpuLifter *lifter)
 {
-    return (PpuEmitter){
-        .ir = &lifter->ir, .image = lifter->program->image, .keeps_fpscr = lifter->program->keeps_fpscr};
+    return (PpuEmitter){.ir = &lifter->ir,
+                        .image = lifter->program->image,
+                        .keeps_fpscr = lifter->program->keeps_fpscr,
+                        .is_compact = true};
 }
 
 IrValue ppu_address_function(const Ir *ir, const char *name)
@@ -163,8 +165,12 @@ bool ppu_lift_program(Arena *arena, PpuProgram *program, LLVMModuleRef sources, 
     if (is_bound) {
         ppu_find_liveness(program);
         define_memory(&lifter);
-        for (uint32_t i = 0; i < program->functions.count; i++)
-            map_put_number(&lifter.numbers, program->functions.items[i]->address, i);
+        for (uint32_t i = 0; i < program->functions.count; i++) {
+            const PpuFunction *function = program->functions.items[i];
+            map_put_number(&lifter.numbers, function->address, i);
+            for (uint32_t id = 0; id < function->graph.blocks.count && !function->is_interpreted; id++)
+                lifter.instruction_count += function->blocks[id].step_count;
+        }
         build_main(&lifter);
         for (uint32_t i = program->functions.count; i--;)
             ppu_lift_function(&lifter, program->functions.items[i]);

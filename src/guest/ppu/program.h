@@ -66,8 +66,13 @@ struct PpuFunction {
     bool is_opaque; /* a computed jump may lead to code of its own that was not found */
     bool returns, returns_single, may_escape;
     PpuSlots written; /* by itself or by a callee */
+    PpuSlots touched; /* read or written by itself */
+    PpuSlots saved;   /* in its frame, for its caller */
+    PpuSlots ignores; /* at the entry, by the calling convention */
     PpuSlots elided;  /* saves and restores that are left out */
     PpuSlots changes; /* for a caller */
+    PpuSlots spoils;  /* those of them that the calling convention leaves undefined */
+    PpuSlots passes;  /* volatile registers that it never touches itself, and so leaves in the state record */
     PpuSlots inputs, outputs;
 };
 
@@ -100,6 +105,8 @@ bool ppu_block_dispatches(const PpuBlock *block);
 /* Whether the block can leave the function in an irregular way, and the registers that it then stores. */
 bool ppu_block_escapes(const PpuBlock *block);
 PpuSlots ppu_escaping_slots(const PpuFunction *function, const PpuBlock *block);
+/* Whether the function stores its return address and the kept registers for later, as setjmp does. */
+bool ppu_function_captures(const PpuFunction *function);
 /* The registers that a computed branch stores for its target. */
 PpuSlots ppu_computed_inputs(const PpuProgram *program, const PpuFunction *function, const PpuBlock *block);
 /* The registers that the block's successors need. */

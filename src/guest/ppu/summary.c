@@ -106,7 +106,8 @@ static bool observes_fpscr(const PpuInstruction *instruction, uint32_t word)
 }
 
 typedef struct {
-    PpuSlots written, saved, restored, damaged;
+    PpuSlots touched, written, saved, restored;
+    PpuSlots damaged, damaged_at_return; /* not proven to be restored at some exit, or at a regular one */
     bool returns, returns_double;
 } Tally;
 
@@ -115,6 +116,7 @@ static void tally_steps(PpuProgram *program, const PpuBlock *block, uint32_t add
     for (const PpuStep *step = block->steps; step < block->steps + block->step_count; step++, address += 4) {
         const PpuInstruction *instruction = step->effects->instruction;
         tally->written |= step->effects->writes;
+        tally->touched |= step->effects->reads | step->effects->writes;
         if (step->role.kind != ROLE_NONE)
             *(step->role.kind == ROLE_SAVE ? &tally->saved : &tally->restored) |= PPU_SLOT(step->role.slot);
         program->keeps_fpscr |=
@@ -136,10 +138,36 @@ static void tally_end(PpuProgram *program, const PpuBlock *block, PpuFacts facts
     tally->returns = true;
     tally->returns_double |= !(facts.singles >> 1 & 1);
     PPU_EACH_SLOT(slot, PPU_KEPT)
-    if (!ppu_facts_is_intact(&facts, slot))
+    if (!ppu_facts_is_intact(&facts, slot)) {
         tally->damaged |= PPU_SLOT(slot);
+        tally->damaged_at_return |= block->is_regular ? PPU_SLOT(slot) : 0;
+    }
     if (!block->is_regular)
         tally->damaged |= PPU_SLOT(PPU_LR) | PPU_SLOT(PPU_CR);
+}
+
+/* A function without a descriptor is a helper of the compiler's or the linker's, with conventions of its own.
+ */
+static void conclude(PpuFunction *function, const Tally *tally, bool has_descriptor)
+{
+    function->returns = tally->returns;
+    function->written = tally->written;
+    function->touched = tally->touched;
+    function->saved = (tally->saved & PPU_KEPT) | (tally->saved >> PPU_CR & 1 ? PPU_KEPT_FIELDS : 0);
+    function->passes = PPU_VOLATILE & ~(tally->touched | PPU_SLOTS(3, 10) | PPU_SLOT(PPU_LR));
+    function->elided = tally->saved & ~tally->damaged & (tally->returns ? tally->restored : tally->saved);
+    /* A register that the function saves is taken to be restored, even where that is not proven. */
+    PpuSlots lost =
+        (has_descriptor ? tally->damaged_at_return : tally->damaged | PPU_KEPT_FIELDS) & ~function->saved;
+    function->changes = tally->returns ? tally->written & (PPU_VOLATILE | lost) & ~PPU_SLOT(PPU_LR) : 0;
+    function->returns_single = !tally->returns_double && function->changes >> (PPU_FPR + 1) & 1;
+    if (has_descriptor) {
+        function->spoils = function->changes & PPU_VOLATILE & ~PPU_RESULTS;
+        function->ignores =
+            function->saved | PPU_KEPT_FIELDS | (PPU_VOLATILE & ~PPU_ARGUMENTS & ~PPU_SLOT(PPU_LR));
+    }
+    if (function->toc)
+        function->ignores |= PPU_SLOT(PPU_TOC);
 }
 
 void ppu_summarise(PpuProgram *program, PpuFunction *function, const PpuFacts *facts)
@@ -159,12 +187,5 @@ void ppu_summarise(PpuProgram *program, PpuFunction *function, const PpuFacts *f
     }
     if (function->is_opaque && program->options->interpreter)
         return;
-    function->returns = tally.returns;
-    function->written = tally.written;
-    function->elided = tally.saved & ~tally.damaged & (tally.returns ? tally.restored : tally.saved);
-    /* A register that the function saves is taken to be restored, even where that is not proven. */
-    PpuSlots lost =
-        (tally.damaged & PPU_KEPT & ~tally.saved) | (tally.saved >> PPU_CR & 1 ? 0 : PPU_KEPT_FIELDS);
-    function->changes = tally.returns ? tally.written & (PPU_VOLATILE | lost) & ~PPU_SLOT(PPU_LR) : 0;
-    function->returns_single = !tally.returns_double && function->changes >> (PPU_FPR + 1) & 1;
+    conclude(function, &tally, ppu_image_descriptor(program->image, function->address) != NULL);
 }
