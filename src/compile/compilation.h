@@ -46,5 +46,3 @@ Text *dump_after(const Compilation *compilation, const char *pass);
 /* Says, once for each source line, that an operation is emulated there. */
 void remark_emulation(Compilation *compilation, Place place, const char *operation, const char *means);
 #endif
-#include <stdlib.h>
-#define TUNE(name, value) (getenv("T_" name) ? strtod(getenv("T_" name), NULL) : (value))

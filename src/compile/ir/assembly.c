@@ -70,7 +70,9 @@ static IrValue build_set_jump(const Statement *statement)
                  call_plain(statement, "return_address", MACHINE_RETURN_ADDRESS, EFFECTS_ON_ANYTHING,
                             ir->pointer, NULL, 0),
                  ir_offset(ir, state, ir_i32(ir, word_bytes)), word_bytes);
-        LLVMBuildRet(ir->builder, ir_i32(ir, 0));
+        /* Hidden, or callers would take the second result to be 0 as well. */
+        LLVMBuildRet(ir->builder, call_plain(statement, "copy", MACHINE_COPY, EFFECTS_UNMOVED, ir->i32,
+                                             IR_VALUES(ir_i32(ir, 0))));
         ir_before(ir, statement->call);
     }
     return ir_call(ir, function, IR_VALUES(input_as(statement, 0, ir->pointer)));

@@ -36,7 +36,7 @@ static double saving_of_one_call(const Compilation *compilation, IrValue call, c
     for (unsigned index = 0; index < LLVMGetNumArgOperands(call); index++) {
         IrValue argument = LLVMGetOperand(call, index);
         if (LLVMIsConstant(argument) || LLVMIsAAllocaInst(argument))
-            saved += callee->work * TUNE("ARG", 0.05);
+            saved += callee->work * 0.05;
     }
     return saved;
 }
@@ -103,7 +103,7 @@ ValueArray inline_hot_calls(Compilation *compilation)
          round < ROUND_LIMIT && compilation->enables[OPTIMISE_INLINE] && compilation->growth > 0; round++) {
         Heat heat = estimate_heat(compilation);
         if (round == 0)
-            budget = compilation->growth * (TUNE("INLB", 400) + MIN(heat.size, 4000) * TUNE("INLF", 0.5));
+            budget = compilation->growth * (400 + MIN(heat.size, 4000) * 0.5);
         SiteArray sites = rank_sites(compilation, &heat);
         bool has_inlined = false;
         ARRAY_EACH (site, sites) {

@@ -24,7 +24,7 @@ static void run_passes(Compilation *compilation, IrValue function, const char *p
     LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
     LLVMPassBuilderOptionsSetSLPVectorization(options, false);
     if (compilation->level != LEVEL_OS)
-        LLVMPassBuilderOptionsSetInlinerThreshold(options, (int)(TUNE("INLT", 100) * compilation->growth));
+        LLVMPassBuilderOptionsSetInlinerThreshold(options, (int)(100 * compilation->growth));
     LLVMErrorRef error =
         function ? LLVMRunPassesOnFunction(function, passes, compilation->target.generator, options)
                  : LLVMRunPasses(compilation->ir.module, passes, compilation->target.generator, options);
@@ -99,10 +99,7 @@ static void prepare_for_selection(Compilation *compilation)
                                    "common-insts;sink-common-insts>)");
     if (compilation->enables[OPTIMISE_STRENGTH_REDUCTION])
         run_module_passes(
-            compilation,
-            TUNE("TERM", 1)
-                ? "function(loop(canon-freeze,loop-reduce,loop-term-fold),early-cse,loop-mssa(licm))"
-                : "function(loop(canon-freeze,loop-reduce),early-cse,loop-mssa(licm))");
+            compilation, "function(loop(canon-freeze,loop-reduce,loop-term-fold),early-cse,loop-mssa(licm))");
     estimate_heat(compilation); /* for the odds that it leaves on counted loops */
 }
 

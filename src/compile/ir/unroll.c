@@ -124,13 +124,13 @@ static void plan_whole(const Compilation *compilation, Loop *loop)
 {
     uint32_t trips = loop->header->trip_count;
     double body = MAX((double)loop->size - loop->counting_size, 1);
-    if (!trips || trips > TUNE("WT", 64) || trips * body > TUNE("WS", 300) * compilation->growth)
+    if (!trips || trips > 64 || trips * body > 300 * compilation->growth)
         return;
-    double edges = work_in(compilation, TUNE("EDGE", 8)) / trips;
+    double edges = work_in(compilation, 8) / trips;
     loop->factor = trips;
-    loop->saved_work = trips_in_run(loop) * (MAX(loop->counting_size, CONTROL_WORK) - TUNE("WC", 0) + edges);
+    loop->saved_work = trips_in_run(loop) * (MAX(loop->counting_size, CONTROL_WORK) + edges);
     loop->added_size = trips * body - loop->size;
-    if (loop->saved_work < trips_in_run(loop) * loop->work * TUNE("WG", 0.15))
+    if (loop->saved_work < trips_in_run(loop) * loop->work * 0.15)
         loop->factor = 0;
 }
 
@@ -148,13 +148,12 @@ static void plan_part(const Compilation *compilation, Loop *loop)
     if (loop->has_calls || !header->is_countable || header->exit_count != 1)
         return;
     double best = trip_work(compilation, loop, 1), plain = best;
-    for (uint32_t factor = 2; factor <= TUNE("PF", 8) && factor * loop->size <= TUNE("PS", 100); factor++) {
+    for (uint32_t factor = 2; factor <= 8 && factor * loop->size <= 100; factor++) {
         bool divides = header->trip_multiple % factor == 0;
-        if ((trips && trips < TUNE("PT", 3) * factor) ||
-            (!divides && (factor & (factor - 1) || factor > TUNE("RT", 4))))
+        if ((trips && trips < 3 * factor) || (!divides && (factor & (factor - 1) || factor > 4)))
             continue;
-        double work = trip_work(compilation, loop, factor) + (divides ? 0 : TUNE("RC", 0.75));
-        if (work < best * (1 - TUNE("PG", 0.06))) {
+        double work = trip_work(compilation, loop, factor) + (divides ? 0 : 0.75);
+        if (work < best * (1 - 0.06)) {
             best = work;
             loop->factor = factor;
             loop->added_size = (factor - divides) * loop->size;
@@ -198,8 +197,8 @@ ValueArray unroll_hot_loops(Compilation *compilation, UnrollKind kind)
         return changed;
     Heat heat = estimate_heat(compilation);
     LoopArray ranked = rank_loops(compilation, &heat, kind);
-    double budget = compilation->growth * (kind == UNROLL_WHOLE_LOOPS ? TUNE("WB", 400) : TUNE("PB", 300)) *
-                    (1 + MIN(heat.size, 8000) / 2000.0);
+    double budget =
+        compilation->growth * (kind == UNROLL_WHOLE_LOOPS ? 400 : 300) * (1 + MIN(heat.size, 8000) / 2000.0);
     ARRAY_EACH (loop, ranked) {
         loop->factor = loop->added_size <= budget ? loop->factor : 0;
         budget -= loop->factor ? MAX(loop->added_size, 0) : 0;

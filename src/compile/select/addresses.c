@@ -117,7 +117,7 @@ static void shorten_constants(const Values *values, MachineBlock *block)
                     OPERANDS(value_operand(earlier->value), number_operand(adds ? step : -step)));
         /* A narrow machine gains from a chain, whose links pass from port to port. A wide one would wait for
          * it. */
-        if (target->width_moves <= TUNE("CHAIN", 3) || sum->inputs.items[0].id != earlier->value)
+        if (target->width_moves <= 3 || sum->inputs.items[0].id != earlier->value)
             *earlier = current;
     }
 }
@@ -156,7 +156,7 @@ void choose_short_constants(Emitter *emitter)
             choose_sign(&values, instruction);
             choose_extension(emitter->target, instruction);
         }
-        if (!target_is_short_immediate(emitter->target, (int64_t)TUNE("NEAR", 1 << 14)))
+        if (!target_is_short_immediate(emitter->target, 1 << 14))
             shorten_constants(&values, block);
     }
 }

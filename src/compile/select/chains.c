@@ -160,7 +160,7 @@ static void balance_block(const Values *values, uint32_t block_id)
 
 void balance_chains(Emitter *emitter)
 {
-    if (emitter->target->width_moves < TUNE("BAL", 6))
+    if (emitter->target->width_moves < 6)
         return; /* it waits for its buses, not for its results */
     Values values = index_values(emitter);
     for (uint32_t block = 0; block < emitter->function->blocks.count; block++)

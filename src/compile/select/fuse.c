@@ -11,7 +11,7 @@ static bool suits_accumulation(const Values *values, uint32_t block, Operand sum
     if (!target_can_use(target, product) || target->optimises_for_size || !source ||
         values->homes[sum.id] != block)
         return true;
-    return target->width_moves * (target_latency_cycles(target, fused) - 1) <= TUNE("MAC", 8);
+    return target->width_moves * (target_latency_cycles(target, fused) - 1) <= 8;
 }
 
 static bool fuse_addend(const Values *values, uint32_t block, MachineInstruction *sum, Operand term,
