@@ -206,7 +206,8 @@ class Kernels(gcn.RunningCase):
         expected = {"recursive": lambda i: fibonacci(DATA[i] % 9), "pointers": lambda i: (DATA[i] * 3 if DATA[i] & 1 else DATA[i] >> 2) + ord("yn"[i % 2]),
                     "any_space": lambda i: DATA[i] + 1, "sizes": lambda i: 50 + 2 * 1000 + 100 * 100000, "one_wave": lambda i: DATA[i // 50 * 50 + 49 - i % 50]}
         # At -O0, LLVM 22 makes a called function of a version 5 object read its apertures through a null pointer.
-        for flags in [("-O2",), ("-O0", "-mcode-object-version=4")]:
+        # Version 4 reserves 16 KiB of stack for each lane, which is more than our machines have.
+        for flags in [("-O2",)] + [("-O0", "-mcode-object-version=4")] * (not gcn.MACHINE):
             names = [name for name in expected if name != "sizes" or "-O2" in flags]
             outputs = self.launch(self.compile("calls.cl", *flags), names, DATA, 2, 50, ITEMS)
             for name, output in zip(names, outputs, strict=True):
