@@ -82,11 +82,10 @@ static bool allocate_plain_step(Allocator *allocator, Step *step, const int32_t 
     Life *lives = allocator->lives;
     RegisterSet barred = {0};
     RegisterId near = NO_ID;
-    STEP_EACH_USE(use, step)
-    if (use->kind == OPERAND_VALUE && lives[use->id].holder != NO_ID)
-        registers_add(&barred, near = lives[use->id].holder);
-    STEP_EACH_USE(use, step)
-    {
+    STEP_EACH_USE (use, step)
+        if (use->kind == OPERAND_VALUE && lives[use->id].holder != NO_ID)
+            registers_add(&barred, near = lives[use->id].holder);
+    STEP_EACH_USE (use, step) {
         if (use->kind != OPERAND_VALUE || lives[use->id].holder != NO_ID ||
             lives[use->id].constant.kind != OPERAND_UNDEFINED)
             continue;
@@ -102,8 +101,7 @@ static bool allocate_plain_step(Allocator *allocator, Step *step, const int32_t 
     if (step->opcode == MACHINE_BRANCH)
         anticipate_successor(allocator, step->guard);
     uint32_t values[OPERATION_OPERAND_LIMIT + 1], count = 0;
-    STEP_EACH_USE(use, step)
-    {
+    STEP_EACH_USE (use, step) {
         values[count] = use->kind == OPERAND_VALUE ? use->id : NO_ID;
         if (use->kind == OPERAND_VALUE)
             lives[use->id].next_use = next_uses[count];
@@ -167,11 +165,11 @@ static int32_t **find_next_uses(Allocator *allocator, const Node *node)
     for (uint32_t index = node->steps.count; index--;) {
         const Step *step = &node->steps.items[index];
         int32_t *next = all[index] = ARENA_NEW(allocator->arena, int32_t, step->inputs.count + 1);
-        STEP_EACH_USE(use, step)
-        *next++ = use->kind == OPERAND_VALUE ? lives[use->id].next_use : NEVER_USED;
-        STEP_EACH_USE(use, step)
-        if (use->kind == OPERAND_VALUE)
-            lives[use->id].next_use = (int32_t)index;
+        STEP_EACH_USE (use, step)
+            *next++ = use->kind == OPERAND_VALUE ? lives[use->id].next_use : NEVER_USED;
+        STEP_EACH_USE (use, step)
+            if (use->kind == OPERAND_VALUE)
+                lives[use->id].next_use = (int32_t)index;
     }
     return all;
 }

@@ -75,8 +75,7 @@ static void rescue_survivors(Allocator *allocator, const RegisterSet *lost, cons
 {
     for (;;) {
         uint32_t nearest = NO_ID;
-        REGISTERS_EACH(id, lost)
-        {
+        REGISTERS_EACH (id, lost) {
             uint32_t value = allocator->contents[id];
             if (value != NO_ID &&
                 (nearest == NO_ID || allocator->lives[value].next_use < allocator->lives[nearest].next_use))

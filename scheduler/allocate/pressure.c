@@ -12,11 +12,11 @@ static uint32_t node_pressure(const Node *node, NodeId id, LiveArray on_exit, ui
         const Step *step = &node->steps.items[index];
         ARRAY_EACH (output, step->outputs)
             count -= output->kind == OPERAND_VALUE && marks[output->id] == id;
-        STEP_EACH_USE(use, step)
-        if (use->kind == OPERAND_VALUE && marks[use->id] != id) {
-            marks[use->id] = id;
-            count++;
-        }
+        STEP_EACH_USE (use, step)
+            if (use->kind == OPERAND_VALUE && marks[use->id] != id) {
+                marks[use->id] = id;
+                count++;
+            }
         most = MAX(most, count);
     }
     return most;

@@ -92,9 +92,9 @@ void prepare_for_allocation(Function *function)
     GuardUses *uses = ARENA_NEW(function->arena, GuardUses, cfg->value_count);
     ARRAY_EACH (id, cfg->order) {
         ARRAY_EACH (step, cfg_node(cfg, *id)->steps)
-            STEP_EACH_USE(use, step)
-        if (use->kind == OPERAND_VALUE)
-            uses[use->id].uses++;
+            STEP_EACH_USE (use, step)
+                if (use->kind == OPERAND_VALUE)
+                    uses[use->id].uses++;
         ARRAY_EACH (edge, cfg_node(cfg, *id)->successors)
             ARRAY_EACH (argument, edge->arguments)
                 if (argument->kind == OPERAND_VALUE)
@@ -128,8 +128,7 @@ static void record_step(Allocator *allocator, NodeId id, const Step *step, int32
     float frequency = cfg_node(allocator->cfg, id)->frequency;
     bool weighs_files = allocator->target->is_sparse && step->opcode == MACHINE_OPERATION;
     bool passes = step->opcode == MACHINE_CALL || step->opcode == MACHINE_RETURN;
-    STEP_EACH_USE(use, step)
-    {
+    STEP_EACH_USE (use, step) {
         if (use->kind != OPERAND_VALUE)
             continue;
         if (lives[use->id].node == id)
@@ -167,8 +166,8 @@ static bool outlives_definition(const Allocator *allocator, uint32_t value, uint
         return false;
     const Node *node = cfg_node(allocator->cfg, defined->node);
     for (uint32_t index = (uint32_t)(defined->position + 1); !leaves && index < node->steps.count; index++)
-        STEP_EACH_USE(use, &node->steps.items[index])
-    leaves |= use->kind == OPERAND_VALUE && use->id == value;
+        STEP_EACH_USE (use, &node->steps.items[index])
+            leaves |= use->kind == OPERAND_VALUE && use->id == value;
     return leaves;
 }
 

@@ -94,8 +94,9 @@ typedef struct {
     ARRAY(Change) log;
 
     /* Not logged. */
-    bool *is_risked; /* by value: it need not be saved, since its users come next */
-    int64_t effort;  /* counts the moves tried */
+    bool *is_risked;      /* by value: it need not be saved, since its users come next */
+    int64_t effort;       /* counts the moves tried */
+    uint32_t relay_count; /* of the copies that the current route has tried */
 } Board;
 
 /* With the entry values in their registers. */

@@ -18,8 +18,7 @@ static bool bypass_into(Board *board, TransportId id, ValueId value)
     const Target *target = board->target;
     Transport *move = &board->transports[id];
     int32_t cycle = move->cycle + board->interval;
-    STAYS_EACH(each, board, value)
-    {
+    STAYS_EACH (each, board, value) {
         const Stay *stay = &board->stays[each];
         const Location *location = target_location(target, stay->location);
         if (stay->kind != STAY_PLAIN || location->terminal.kind != TERMINAL_PORT ||

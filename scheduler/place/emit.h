@@ -7,7 +7,7 @@
 uint32_t emit_instructions(Region *region, uint32_t count);
 /* `jump` is the instruction of the jump that a late value belongs to; `destination`, unless
  * OPERAND_UNDEFINED, replaces that jump's. */
-void emit_transport(Region *region, const Board *board, const Transport *transport, uint32_t instruction,
+void emit_transport(Region *region, const Board *board, const Transport *transport, uint32_t index,
                     uint32_t jump, Operand destination);
 /* Counts the delay slots of the jump in that instruction, once they are emitted. */
 void emit_count_delay_slots(Region *region, uint32_t jump);

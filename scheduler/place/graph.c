@@ -244,8 +244,7 @@ static IdArray add_commits(Builder *builder, const RegisterSet *live)
 {
     Graph *graph = builder->graph;
     IdArray commits = {0};
-    REGISTERS_EACH(id, live)
-    {
+    REGISTERS_EACH (id, live) {
         ValueId value = read_operand(builder, operand_register(id));
         TaskId earlier = builder->commits[id];
         if (graph_value(graph, value)->kind == VALUE_UNDEFINED)

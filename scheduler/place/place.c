@@ -299,8 +299,8 @@ static Candidate assess(const Board *board, const Task *task, const Way *way, bo
         uint32_t operand =
             swaps && (input == swapped[0] || input == swapped[1]) ? swapped[0] + swapped[1] - input : input;
         ValueId value = task->inputs.items[input];
-        STAYS_EACH(stay, board, value)
-        candidate.guess -= board->stays[stay].location == port_of(board, way, operand) ? 4 : 0;
+        STAYS_EACH (stay, board, value)
+            candidate.guess -= board->stays[stay].location == port_of(board, way, operand) ? 4 : 0;
         if (target->is_sparse)
             candidate.guess +=
                 8 * (int32_t)route_distance(board, value,

@@ -4,6 +4,8 @@
 
 /* How many cycles earlier than needed a move is tried. */
 enum { OPERAND_SPAN = 10, COPY_SPAN = 12, RELAY_SPAN = 3, FILE_TRIES = 3 };
+/* In a loop, the copies that one route may try in all: a relay can be as long as any life. */
+enum { RELAY_BUDGET = 12 };
 
 typedef enum { FROM_PORTS = 1, FROM_REGISTERS = 2, FROM_ANYWHERE = 3 } Sources;
 typedef struct {
@@ -88,10 +90,10 @@ static uint32_t distance_by(const Board *board, ValueId id, StationId station, i
 {
     const Value *value = graph_value(board->graph, id);
     uint32_t least = value_is_constant(value) ? constant_distance(board, value, station) : UNREACHABLE;
-    STAYS_EACH(stay, board, id)
-    if (board->stays[stay].kind != STAY_OPERAND && stay_first(board, &board->stays[stay]) <= cycle)
-        least =
-            MIN(least, target_hops(board->target, station_of(board, board->stays[stay].location), station));
+    STAYS_EACH (stay, board, id)
+        if (board->stays[stay].kind != STAY_OPERAND && stay_first(board, &board->stays[stay]) <= cycle)
+            least = MIN(least,
+                        target_hops(board->target, station_of(board, board->stays[stay].location), station));
     return least;
 }
 
@@ -119,8 +121,7 @@ static Window find_window(const Board *board, ValueId id, StationId station, int
         (station == NO_ID || takes_short(board, value, station)))
         return (Window){0, limit};
     Window window = {FAR_FUTURE, UNPLACED};
-    STAYS_EACH(each, board, id)
-    {
+    STAYS_EACH (each, board, id) {
         const Stay *stay = &board->stays[each];
         int32_t first = stay_first(board, stay);
         if (stay->kind == STAY_OPERAND || first > limit ||
@@ -138,9 +139,9 @@ int32_t route_claim_start(const Board *board, ValueId id, int32_t cycle)
     const Value *value = graph_value(board->graph, id);
     if (!board->target->machine->trigger_invalidates_old_results || value->kind != VALUE_RESULT)
         return cycle + 1;
-    STAYS_EACH(stay, board, id)
-    if (is_register(board, board->stays[stay].location) && stay_covers(board, &board->stays[stay], cycle))
-        return cycle + 1;
+    STAYS_EACH (stay, board, id)
+        if (is_register(board, board->stays[stay].location) && stay_covers(board, &board->stays[stay], cycle))
+            return cycle + 1;
     return MIN(board->cycles[value->producer], cycle) + 1;
 }
 
@@ -206,6 +207,8 @@ static StayId copy_to_file(Board *board, ValueId value, IdArray registers, Stati
                                 ? free_register(board, registers, file, write + 1, ready)
                                 : NO_ID;
         if (holder != NO_ID) {
+            if (board->interval && board->relay_count++ >= RELAY_BUDGET)
+                break;
             found = copy_at(board, value, holder, write, ready, MAX(depth - 1, 1));
             tries -= relays ? 2 - (tries & 1) : 1;
         }
@@ -261,6 +264,7 @@ static uint32_t copy_depth(const Board *board, ValueId value, LocationId destina
 TransportId route_move(Board *board, ValueId value, LocationId destination, int32_t cycle, GuardId guard)
 {
     TransportId move = route_direct(board, value, destination, cycle, guard);
+    board->relay_count = 0;
     return move ? move
                 : move_by_copy(board, value, destination, cycle, guard,
                                copy_depth(board, value, destination, cycle, guard));
@@ -270,6 +274,7 @@ static bool fill_port(Board *board, ValueId value, LocationId port, int32_t writ
                       Sources sources)
 {
     uint32_t mark = board_mark(board);
+    board->relay_count = 0;
     TransportId move = sources ? move_from(board, value, port, write, NO_ID, sources)
                                : move_by_copy(board, value, port, write, NO_ID,
                                               copy_depth(board, value, port, write, NO_ID));
@@ -283,12 +288,12 @@ bool route_operand(Board *board, ValueId value, LocationId port, int32_t cycle, 
 {
     bool is_fleeting = target_location(board->target, port)->is_fleeting;
     if (board_optimises(board, OPTIMISE_OPERAND_SHARING) && !is_fleeting)
-        STAYS_EACH(id, board, value)
-    if (board->stays[id].location == port && board->stays[id].kind == STAY_OPERAND &&
-        board->stays[id].from <= cycle && stay_covers(board, &board->stays[id], last)) {
-        stay_read(board, id, last, true);
-        return true;
-    }
+        STAYS_EACH (id, board, value)
+            if (board->stays[id].location == port && board->stays[id].kind == STAY_OPERAND &&
+                board->stays[id].from <= cycle && stay_covers(board, &board->stays[id], last)) {
+                stay_read(board, id, last, true);
+                return true;
+            }
     if (!location_is_free(board, port, cycle, last))
         return false;
     int32_t earliest = cycle;
@@ -313,8 +318,7 @@ bool route_operand(Board *board, ValueId value, LocationId port, int32_t cycle, 
 
 static GuardId read_guard(Board *board, ValueId value, bool is_inverted, int32_t cycle, BusSet buses)
 {
-    STAYS_EACH(id, board, value)
-    {
+    STAYS_EACH (id, board, value) {
         const Location *location = target_location(board->target, board->stays[id].location);
         GuardId guard = location->guards[is_inverted];
         if (guard != NO_ID && board->stays[id].kind != STAY_OPERAND &&
@@ -331,6 +335,7 @@ static bool copy_to_guard_register(Board *board, ValueId value, int32_t cycle)
 {
     const Target *target = board->target;
     StationId tried = NO_ID;
+    board->relay_count = 0;
     ARRAY_EACH (id, target->guard_registers) {
         const Location *location = target_location(target, *id);
         if (location->station != tried && cycle > location->guard_cycles &&
@@ -469,8 +474,7 @@ bool route_save(Board *board, ValueId id)
     const Value *value = graph_value(board->graph, id);
     StayId keeper = board->values[id].keeper;
     bool leaves_register = keeper && is_register(board, board->stays[keeper].location);
-    STAYS_EACH(each, board, id)
-    {
+    STAYS_EACH (each, board, id) {
         const Stay *stay = &board->stays[each];
         if (each != keeper && stay->kind == STAY_PLAIN && is_register(board, stay->location) &&
             stay->bits == value->bits &&

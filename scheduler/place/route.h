@@ -16,9 +16,9 @@ GuardId route_guard(Board *board, ValueId value, bool is_inverted, int32_t cycle
 /* Makes a register the value's keeper, other than the one that is now. */
 bool route_save(Board *board, ValueId value);
 /* The first cycle in which a new stay that is written in `cycle` needs its register. */
-int32_t route_claim_start(const Board *board, ValueId value, int32_t cycle);
+int32_t route_claim_start(const Board *board, ValueId id, int32_t cycle);
 /* The fewest moves that take the value to the station, or UNREACHABLE. */
-uint32_t route_distance(const Board *board, ValueId value, StationId station);
+uint32_t route_distance(const Board *board, ValueId id, StationId station);
 /* The value's commit if the value may go to its register now; else NULL. */
 const Task *route_home(const Board *board, ValueId value);
 /* A register of the file in which a keeper can begin in that cycle, or NO_ID. */

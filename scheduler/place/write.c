@@ -26,8 +26,7 @@ static void pin(Board *board, TaskId id, StayId stay, int32_t cycle)
 static bool commit_in_place(Board *board, TaskId id)
 {
     const Task *task = graph_task(board->graph, id);
-    STAYS_EACH(each, board, task->inputs.items[0])
-    {
+    STAYS_EACH (each, board, task->inputs.items[0]) {
         const Stay *stay = &board->stays[each];
         if (stay->location == task->destination &&
             (board->open_stays[stay->location] == each ||
@@ -164,8 +163,7 @@ static bool select_in_place(Board *board, TaskId id, int32_t cycle, uint32_t arm
 {
     const Task *task = graph_task(board->graph, id);
     ValueId base = task->inputs.items[!arm];
-    STAYS_EACH(each, board, base)
-    {
+    STAYS_EACH (each, board, base) {
         const Stay *stay = &board->stays[each];
         bool is_keeper = board->values[base].keeper == each;
         if (stay->kind != STAY_PLAIN || stay->location >= board->target->register_count || stay->pins ||

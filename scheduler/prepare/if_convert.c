@@ -50,9 +50,9 @@ static Work measure(Converter *converter, const Node *node)
     for (int clears = 0; clears < 2; clears++)
         ARRAY_EACH (step, node->steps) {
             uint32_t depth = 0, latency = 1;
-            STEP_EACH_USE(use, step)
-            if (use->kind == OPERAND_VALUE && use->id < converter->old_value_count)
-                depth = MAX(depth, converter->depths[use->id]);
+            STEP_EACH_USE (use, step)
+                if (use->kind == OPERAND_VALUE && use->id < converter->old_value_count)
+                    depth = MAX(depth, converter->depths[use->id]);
             if (step->opcode == MACHINE_OPERATION && step->outputs.count &&
                 target_has(converter->target, step->operation))
                 latency = converter->target->ways[step->operation]

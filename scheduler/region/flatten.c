@@ -7,9 +7,9 @@ static void step_back(const Function *function, const Step *step, RegisterSet *l
     ARRAY_EACH (output, step->outputs)
         if (output->kind == OPERAND_REGISTER)
             registers_remove(live, output->id);
-    STEP_EACH_USE(use, step)
-    if (use->kind == OPERAND_REGISTER)
-        registers_add(live, use->id);
+    STEP_EACH_USE (use, step)
+        if (use->kind == OPERAND_REGISTER)
+            registers_add(live, use->id);
     if (step->is_tail_call && function->target->return_address != NO_ID)
         registers_add(live, function->target->return_address);
 }

@@ -129,9 +129,9 @@ static RegisterSet live_without_branch(const Function *function, const Item *ite
                 if (output->kind == OPERAND_REGISTER)
                     registers_remove(&live, output->id);
             }
-            STEP_EACH_USE(use, step)
-            if (is_needed && use->kind == OPERAND_REGISTER)
-                registers_add(&live, use->id);
+            STEP_EACH_USE (use, step)
+                if (is_needed && use->kind == OPERAND_REGISTER)
+                    registers_add(&live, use->id);
         }
         grew = registers_unite(&carried, &live);
     }

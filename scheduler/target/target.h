@@ -91,7 +91,7 @@ RegisterId target_find_register(const Target *target, FileId file, uint32_t inde
 /* Whether the way may run the step: on the unit and the space that it asks for. */
 bool target_way_suits(const Target *target, const Way *way, const Step *step);
 /* NULL, or what keeps compiled code from using this operation of the unit. */
-const char *target_find_obstacle(Arena *arena, const Target *target, const UnitOperation *operation);
+const char *target_find_obstacle(Arena *arena, const Target *target, const UnitOperation *implemented);
 /* The buses whose short immediate gives the low `bits` of the number. */
 BusSet target_short_buses(const Target *target, int64_t number, uint32_t bits);
 bool target_long_fits(const Target *target, const LongForm *form, int64_t number, uint32_t bits);

@@ -49,10 +49,10 @@ static Life *find_lives(Arena *scratch, const Cfg *cfg)
             lives[parameter->id].is_parameter = true;
         }
         ARRAY_EACH (step, node->steps) {
-            STEP_EACH_USE(use, step)
-            if (use->kind == OPERAND_VALUE)
-                ARRAY_PUSH(scratch, lives[use->id].uses,
-                           (Use){*id, (int32_t)(step - node->steps.items), false});
+            STEP_EACH_USE (use, step)
+                if (use->kind == OPERAND_VALUE)
+                    ARRAY_PUSH(scratch, lives[use->id].uses,
+                               (Use){*id, (int32_t)(step - node->steps.items), false});
             ARRAY_EACH (output, step->outputs)
                 if (output->kind == OPERAND_VALUE)
                     lives[output->id].node = *id;

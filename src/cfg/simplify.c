@@ -131,8 +131,8 @@ static void propagate_copies(Cfg *cfg, Arena *scratch)
     ARRAY_EACH (id, cfg->order) {
         ARRAY_EACH (step, cfg_node(cfg, *id)->steps) {
             bool had_guard = step->guard.kind != OPERAND_UNDEFINED;
-            STEP_EACH_USE(use, step)
-            *use = resolve(equals, *use);
+            STEP_EACH_USE (use, step)
+                *use = resolve(equals, *use);
             if (had_guard && step->guard.kind == OPERAND_UNDEFINED)
                 step->guard = operand_number(0);
         }
@@ -206,15 +206,15 @@ static const Definition *find_used_values(const Cfg *cfg, Arena *scratch)
                 if (output->kind == OPERAND_VALUE)
                     definitions[output->id].step = step;
             if (is_root(cfg, step))
-                STEP_EACH_USE(use, step)
-            mark_used(scratch, definitions, &pending, *use);
+                STEP_EACH_USE (use, step)
+                    mark_used(scratch, definitions, &pending, *use);
         }
     }
     while (pending.count) {
         Definition definition = definitions[pending.items[--pending.count]];
         if (definition.step) {
-            STEP_EACH_USE(use, definition.step)
-            mark_used(scratch, definitions, &pending, *use);
+            STEP_EACH_USE (use, definition.step)
+                mark_used(scratch, definitions, &pending, *use);
         } else if (definition.node) {
             ARRAY_EACH (predecessor, definition.node->predecessors)
                 mark_used(scratch, definitions, &pending,
