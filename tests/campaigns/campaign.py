@@ -1,12 +1,14 @@
 """What the campaigns share: the host as an oracle, one trial on a machine, and the tally."""
 import argparse
+import json
 import os
+import resource
 import signal
 import subprocess
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -15,7 +17,7 @@ from harness import BIN
 
 WORK = BIN.parent / "campaigns"
 PASSED, FAILED, LEFT_OUT = "passed", "FAILED", "left out"
-COMPILE_SECONDS = 300
+PROCESSOR_SECONDS = 120
 MAXIMUM_CYCLES = 1_000_000_000
 Case = TypeVar("Case")
 
@@ -32,6 +34,8 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     options.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
     options.add_argument("-v", "--verbose", action="store_true", help="a line for every case")
     options.add_argument("--flags", type=str.split, default=[], help="more for ttacc; write --flags=--disable=search")
+    options.add_argument("--record", type=Path, metavar="FILE",
+                         help="note each case that has no failure there, and skip those noted; give the same options each time")
     return options
 
 
@@ -47,33 +51,52 @@ def host_output(folder: Path, arguments: Sequence[object], seconds: float) -> by
     return None if done.returncode else done.stdout
 
 
+def limit_processor_time() -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (PROCESSOR_SECONDS, PROCESSOR_SECONDS + 1))
+
+
 def fault(folder: Path, machine: Path, arguments: Sequence[object], expected: bytes | None) -> str:
     """Compiles and simulates. Says what went wrong, or nothing. With `expected` None, any output is right."""
     program = folder / "a.tpef"
     steps: list[list[object]] = [
-        [BIN / "ttacc", "-a", machine, "-w", *arguments, "-o", program],
+        [BIN / "ttacc", "-a", machine, "-w", "--threads", 1, *arguments, "-o", program],
         [BIN / "ttasim", "-a", machine, "-p", program, "--max-cycles", MAXIMUM_CYCLES],
     ]
     for tool, step in zip(("ttacc", "ttasim"), steps):
-        try:
-            done = subprocess.run(list(map(str, step)), capture_output=True, stdin=subprocess.DEVNULL, timeout=COMPILE_SECONDS)
-        except subprocess.TimeoutExpired:
-            return f"{tool} took more than {COMPILE_SECONDS} s"
+        done = subprocess.run(list(map(str, step)), capture_output=True, stdin=subprocess.DEVNULL, preexec_fn=limit_processor_time)
+        if done.returncode == -signal.SIGXCPU:
+            return f"{tool} took more than {PROCESSOR_SECONDS} s"
         if done.returncode:
             return f"{tool} status {done.returncode}: {' '.join(done.stderr.decode(errors='replace').split())[:300]}"
     return "" if expected in (None, done.stdout) else "the output is not the host's"
+
+
+def outcomes(options: argparse.Namespace, trial: Callable[[argparse.Namespace, Case], list[Result]],
+             cases: Iterable[Case]) -> Iterator[Result]:
+    """The results in the record, and then those of the other cases."""
+    lines = options.record.read_text().splitlines() if options.record and options.record.exists() else []
+    noted = dict(map(json.loads, lines))
+    pending = []
+    for case in cases:
+        if str(case) in noted:
+            yield from (Result(*fields) for fields in noted[str(case)])
+        else:
+            pending.append(case)
+    with ProcessPoolExecutor(options.jobs) as pool, open(options.record or os.devnull, "a") as record:
+        for case, results in zip(pending, pool.map(partial(trial, options), pending)):
+            if all(result.verdict != FAILED for result in results):
+                print(json.dumps([str(case), list(map(astuple, results))]), file=record, flush=True)
+            yield from results
 
 
 def conduct(options: argparse.Namespace, trial: Callable[[argparse.Namespace, Case], list[Result]],
             cases: Iterable[Case]) -> int:
     """Runs every case, prints the failures and the tally, and returns the exit status."""
     tally: Counter[tuple[str, str]] = Counter()
-    with ProcessPoolExecutor(options.jobs) as pool:
-        for results in pool.map(partial(trial, options), cases):
-            for result in results:
-                tally[result.verdict, result.reason if result.verdict == LEFT_OUT else ""] += 1
-                if options.verbose or result.verdict == FAILED:
-                    print(f"{result.verdict}: {result.case} {result.reason}".rstrip(), flush=True)
+    for result in outcomes(options, trial, cases):
+        tally[result.verdict, result.reason if result.verdict == LEFT_OUT else ""] += 1
+        if options.verbose or result.verdict == FAILED:
+            print(f"{result.verdict}: {result.case} {result.reason}".rstrip(), flush=True)
     for (verdict, reason), count in sorted(tally.items()):
         print(f"{count:6} {verdict}{reason and ': '}{reason}")
     return int(tally[FAILED, ""] > 0 or tally[PASSED, ""] == 0)

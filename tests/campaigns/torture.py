@@ -1,8 +1,9 @@
 """Runs GCC's gcc.c-torture/execute, from Debian's gcc-12-source. Each test aborts if it finds a fault.
 
-A test counts if clang's own code for 32-bit x86 passes it, at -O0 and at -O3.
+A failure counts if clang's own code for 32-bit x86 passes the test, at -O0 and at -O3.
 """
 import fnmatch
+import itertools
 import random
 import re
 import shutil
@@ -65,15 +66,16 @@ def trial(options: Namespace, name: str) -> list[Result]:
     source = TESTS / f"{name}.c"
     flags = [*LENIENCE, *own_flags(source)]
     machines = options.machine or [MACHINES / f"{stem}.adf" for stem in ("wide12", "sparse", "big_endian")]
+    if reason := exclusion(name):
+        return [Result(name, LEFT_OUT, reason)]
+    results = []
     with tempfile.TemporaryDirectory() as folder:
-        if not passes_on_host(source, flags, Path(folder)):
-            return [Result(name, LEFT_OUT, "clang does not pass it for 32-bit x86")]
-        if reason := exclusion(name):
-            return [Result(name, LEFT_OUT, reason)]
-        flags += options.flags
-        faults = {f"{name} {machine.stem} -O{level}": fault(Path(folder), machine, [f"-O{level}", *flags, source], None)
-                  for machine in machines for level in options.levels or ["0", "3"]}
-    return [Result(case, FAILED if reason else PASSED, reason) for case, reason in faults.items()]
+        for machine, level in itertools.product(machines, options.levels or ["0", "3"]):
+            reason = fault(Path(folder), machine, [f"-O{level}", *flags, *options.flags, source], None)
+            if reason and not passes_on_host(source, flags, Path(folder)):
+                return [Result(name, LEFT_OUT, "clang does not pass it for 32-bit x86")]
+            results.append(Result(f"{name} {machine.stem} -O{level}", FAILED if reason else PASSED, reason))
+    return results
 
 
 def main() -> int:
