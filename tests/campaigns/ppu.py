@@ -4,11 +4,11 @@ benchmarks   the benchmarks from GCC and clang at -O0, -O2 and -O3; GCC's -O2 al
 csmith       Csmith's programs, by both compilers at each level in turn; every fifth also interpreted
 glibc        a static glibc program
 """
+import argparse
 import itertools
 import shutil
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 from campaign import FAILED, PASSED, WORK, Result, conduct, fault, parser
@@ -35,14 +35,8 @@ int printf(const char *format, ...)
 """
 
 
-def try_program(name: str, program: Path, machine: Path | None, expected: bytes, *flags: str) -> Result:
-    if machine:
-        reason = fault(program.parent, machine, [program, *flags], expected)
-    else:
-        try:
-            reason = "" if ppu_tools.run_host(program, *flags) == expected else "the output is not QEMU's"
-        except AssertionError as error:
-            reason = " ".join(str(error).split())[-300:]
+def try_program(options: argparse.Namespace, name: str, program: Path, machine: Path, expected: bytes, *flags: str) -> Result:
+    reason = fault(program.parent, machine, [program, *flags, *options.flags], expected)
     return Result(name, FAILED if reason else PASSED, reason)
 
 
@@ -59,16 +53,17 @@ def finish(folder: Path, results: list[Result]) -> list[Result]:
     return results
 
 
-def benchmark(machine: Path | None, case: tuple[Path, int]) -> list[Result]:
+def benchmark(options: argparse.Namespace, case: tuple[Path, int]) -> list[Result]:
     source, (compiler, level) = case[0], BUILDS[case[1]]
     name = f"{source.stem}-{'gcc' if compiler is GCC else 'clang'}{level}"
     program = ppu_tools.build_benchmark(new_folder(name) / "a.elf", source, level, compiler)
-    others = [MACHINES / "big_endian.adf", MACHINES / "one_bus.adf"] if case[1] == 0 and machine else []
+    others = [MACHINES / "big_endian.adf", MACHINES / "one_bus.adf"] if case[1] == 0 else []
     expected = source.with_suffix(".expected").read_bytes()
-    return finish(program.parent, [try_program(f"{name} on {each.stem if each else 'the host'}", program, each, expected) for each in (machine, *others)])
+    return finish(program.parent, [try_program(options, f"{name} on {each.stem}", program, each, expected) for each in (DSP6, *others)])
 
 
-def csmith(machine: Path | None, shape: list[str], number: int) -> list[Result]:
+def csmith(options: argparse.Namespace, number: int) -> list[Result]:
+    shape = ["--max-funcs", "3", "--max-block-depth", "3"] if options.small else []
     folder, (compiler, level) = new_folder(number), BUILDS[number % len(BUILDS)]
     source, printer = folder / "program.c", folder / "print.c"
     printer.write_text(PRINT)
@@ -81,19 +76,18 @@ def csmith(machine: Path | None, shape: list[str], number: int) -> list[Result]:
             break
         except subprocess.TimeoutExpired:
             continue
-    results = [try_program(f"{number} {compiler[0]} {level}", program, machine, expected)]
+    results = [try_program(options, f"{number} {compiler[0]} {level}", program, DSP6, expected)]
     if number % 5 == 0:
         hidden = ppu_tools.build(folder / "hidden.elf", "-DHIDDEN", *flags, compiler=compiler)
-        results.append(try_program(f"{number} interpreted", hidden, machine, expected, INTERPRETER))
+        results.append(try_program(options, f"{number} interpreted", hidden, DSP6, expected, INTERPRETER))
     return finish(folder, results)
 
 
-def glibc(machine: Path | None, name: str) -> list[Result]:
+def glibc(options: argparse.Namespace, name: str) -> list[Result]:
     folder = new_folder(name)
     ppu_tools.call(*GCC, "-O2", "-static", PROGRAMS / f"{name}.c", "-o", folder / "a.elf")
-    if machine:
-        run("tta", "edit", "-a", machine, "-o", folder / "large.adf", "set-space", "data", f"bytes={16 << 20}")
-    return finish(folder, [try_program(name, folder / "a.elf", machine and folder / "large.adf", ppu_tools.run_qemu(folder / "a.elf"))])
+    run("tta", "edit", "-a", DSP6, "-o", folder / "large.adf", "set-space", "data", f"bytes={16 << 20}")
+    return finish(folder, [try_program(options, name, folder / "a.elf", folder / "large.adf", ppu_tools.run_qemu(folder / "a.elf"))])
 
 
 def main() -> int:
@@ -103,18 +97,15 @@ def main() -> int:
     reader.add_argument("--last", type=int, default=200)
     reader.add_argument("--step", type=int, default=1)
     reader.add_argument("--small", action="store_true", help="Csmith programs of few functions")
-    reader.add_argument("--host", action="store_true", help="run the lifted code on the host")
     options = reader.parse_args()
     ppu_tools.require_tools()
-    machine = None if options.host else DSP6
     if options.kind == "glibc":
-        return conduct(options, partial(glibc, machine), ["library"])
+        return conduct(options, glibc, ["library"])
     if options.kind == "benchmarks":
         cases = list(itertools.product(sorted((ROOT / "bench/programs").glob("*.c")), range(len(BUILDS))))
-        return conduct(options, partial(benchmark, machine), cases[options.first - 1:options.last:options.step])
+        return conduct(options, benchmark, cases[options.first - 1:options.last:options.step])
     skip_without(HEADERS)
-    shape = ["--max-funcs", "3", "--max-block-depth", "3"] if options.small else []
-    return conduct(options, partial(csmith, machine, shape), range(options.first, options.last + 1, options.step))
+    return conduct(options, csmith, range(options.first, options.last + 1, options.step))
 
 
 if __name__ == "__main__":

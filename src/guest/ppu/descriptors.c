@@ -1,7 +1,6 @@
 /* What an executable says of its functions before any code is followed: descriptors, names, and the
  * addresses that its data holds. */
-#include "guest/ppu/decode.h"
-#include "guest/ppu/image.h"
+#include "guest/ppu/facts.h"
 
 #include "support/bitset.h"
 
@@ -55,14 +54,23 @@ static bool read_descriptor(const Search *search, uint64_t address, PpuDescripto
            address == search->image->layout.entry_descriptor;
 }
 
+/* Whether the instruction's immediate can be the lower half of an address outside the stack. `next` follows
+ * it. */
+static bool may_complete_address(uint32_t word, uint32_t next)
+{
+    uint32_t mask = ppu_instructions[PPU_addi].mask, base = ppu_field(word, FIELD_A);
+    if ((word & mask) != ppu_instructions[PPU_addi].bits)
+        return (word & mask) == ppu_instructions[PPU_ori].bits;
+    return base ? base != PPU_SP : (next & mask) == ppu_instructions[PPU_oris].bits;
+}
+
 static void scan_word(Search *search, const ElfSegment *segment, uint64_t offset)
 {
     PpuImage *image = search->image;
     uint32_t word = (uint32_t)bytes_read(segment->bytes + offset, 4, true);
     uint64_t address = segment->address + offset;
-    uint32_t primary = word & ppu_instructions[PPU_addi].mask;
     if (segment->flags & PF_X && address % 4 == 0 &&
-        (primary == ppu_instructions[PPU_addi].bits || primary == ppu_instructions[PPU_ori].bits))
+        may_complete_address(word, ppu_image_word(image, (uint32_t)address + 4)))
         bitset_add(search->low_halves, word & 0xffff);
     if (word < image->layout.base || word >= image->stack_bottom)
         return;

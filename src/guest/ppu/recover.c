@@ -18,6 +18,8 @@ enum {
     LEAST_WORK = 1 << 18,
 };
 
+static const uint32_t NOP_WORD = 0x60000000, RESTORE_TOC_WORD = 0xe8410028; /* ld r2,40(r1) */
+
 typedef struct {
     PpuProgram *program;
     const PpuImage *image;
@@ -89,12 +91,27 @@ static bool links_locally(const Exploration *exploration, uint32_t address, uint
     return target == address + 4 || (own && target > own->code && target - own->code < own->size_bytes);
 }
 
+/* Whether another function starts at the address, right after a call and perhaps the instruction that
+ * restores the TOC. The compiler then knew that the call never returns. */
+static bool follows_last_call(const Exploration *exploration, uint32_t address)
+{
+    const PpuImage *image = exploration->recovery->image;
+    uint32_t word = ppu_image_word(image, address - 4);
+    if (word == NOP_WORD || word == RESTORE_TOC_WORD)
+        word = ppu_image_word(image, address - 8);
+    if (!(word & 1) || address == exploration->function->address || !ppu_image_descriptor(image, address))
+        return false;
+    const PpuInstruction *instruction = ppu_decode(word);
+    return instruction && instruction->family == FAMILY_branch;
+}
+
 static PpuEnd end_at(const Exploration *exploration, uint32_t address)
 {
     Recovery *recovery = exploration->recovery;
     uint32_t word = ppu_image_word(recovery->image, address), options = ppu_field(word, FIELD_T);
     const PpuInstruction *instruction = ppu_probe(recovery->probe, word)->instruction;
-    if (!instruction || (instruction->family == FAMILY_trap && options == 31))
+    if (!instruction || (instruction->family == FAMILY_trap && options == 31) ||
+        follows_last_call(exploration, address))
         return (PpuEnd){.kind = END_STOP};
     if (instruction->family != FAMILY_branch)
         return (PpuEnd){.kind = END_NONE};
@@ -251,6 +268,15 @@ static void add_guesses(Arena *arena, const PpuImage *image, uint32_t branch, Ca
     }
 }
 
+/* A jump by a descriptor, as in the stub of an import, leads to a function and not to a label. */
+static bool loads_toc(const PpuBlock *block)
+{
+    for (uint32_t i = 0; i < block->step_count; i++)
+        if (block->steps[i].effects->writes >> PPU_TOC & 1)
+            return block->is_regular;
+    return false;
+}
+
 static void resolve_jump(const Exploration *exploration, PpuBlock *block, const PpuFacts *facts,
                          uint32_t branch, Cases *cases)
 {
@@ -266,7 +292,7 @@ static void resolve_jump(const Exploration *exploration, PpuBlock *block, const 
     bool has_left_frame = block->is_regular && facts->saved[PPU_LR];
     if (ppu_value_is_constant(target) && ppu_image_is_code(image, (uint64_t)target.least))
         ARRAY_PUSH(recovery->scratch, *cases, (Case){branch, (uint32_t)target.least, NO_ID});
-    else if (!block->table.count && !has_left_frame)
+    else if (!block->table.count && !has_left_frame && !loads_toc(block))
         add_guesses(recovery->scratch, image, branch, cases);
     PpuRange extent = ppu_image_extent(image, branch);
     const GuestOptions *options = recovery->program->options;
