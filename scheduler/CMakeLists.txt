@@ -1,2 +1,1 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-tta_layer(scheduler USES tta_cfg tta_program PkgConfig::JANSSON m)
+tta_layer(scheduler USES tta_cfg tta_program m)

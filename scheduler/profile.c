@@ -1,12 +1,11 @@
 #include "scheduler/profile.h"
 
 #include "support/bits.h"
-#include "support/file.h"
+#include "support/document.h"
 
-#include <jansson.h>
 #include <string.h>
 
-enum { ANNOTATION_SITE = 0x7A0001, PROFILE_VERSION = 1 };
+enum { ANNOTATION_SITE = 0x7A0001 };
 
 typedef struct {
     float taken, not_taken;
@@ -19,11 +18,8 @@ struct Profile {
 
 static bool read_sites(Arena *arena, json_t *document, Profile *profile)
 {
-    const char *format;
-    int version;
-    json_t *sites, *pair;
-    if (json_unpack(document, "{s:s, s:i, s:o}", "format", &format, "version", &version, "sites", &sites) ||
-        strcmp(format, "tta-profile") != 0 || version != PROFILE_VERSION || !json_is_object(sites))
+    json_t *sites = json_object_get(document, "sites"), *pair;
+    if (!json_is_object(sites))
         return false;
     const char *payload;
     json_object_foreach(sites, payload, pair)
@@ -39,21 +35,16 @@ static bool read_sites(Arena *arena, json_t *document, Profile *profile)
 
 const Profile *profile_load(Arena *arena, const char *path, Diagnostics *diagnostics)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    Text text = {.arena = arena};
-    if (!file_read(path, &text, diagnostics))
+    json_t *document = document_load(path, "tta-profile", diagnostics);
+    if (!document)
         return NULL;
-    size_t start =
-        strncmp(text_string(&text), byte_order_mark, strlen(byte_order_mark)) ? 0 : strlen(byte_order_mark);
-    json_error_t error;
-    json_t *document = json_loadb(text_string(&text) + start, text.length - start, 0, &error);
     Profile *profile = ARENA_NEW(arena, Profile, 1);
     profile->sites.arena = arena;
-    bool is_read = document && read_sites(arena, document, profile);
-    if (!is_read)
-        diagnostics_error(diagnostics, (Place){path, document ? 0 : (uint32_t)MAX(error.line, 0)},
-                          "not a profile of version %d%s%s; make one with ttasim --profile-out",
-                          PROFILE_VERSION, document ? "" : ": ", document ? "" : error.text);
+    bool is_read =
+        read_sites(arena, document, profile) ||
+        diagnostics_error(
+            diagnostics, (Place){path, 0},
+            "\"sites\" must hold pairs of counts; make the profile again with ttasim --profile-out");
     json_decref(document);
     return is_read ? profile : NULL;
 }

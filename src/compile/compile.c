@@ -4,6 +4,7 @@
 #include "compile/ir/passes.h"
 #include "compile/select/selection.h"
 #include "program/checker.h"
+#include "support/crash.h"
 
 #include <llvm-c/BitReader.h>
 #include <string.h>
@@ -124,6 +125,15 @@ static void truncate_text(Text *text, size_t length)
         text->bytes[text->length = length] = '\0';
 }
 
+static bool check_result(const Program *program, Diagnostics *diagnostics)
+{
+    if (program_check(program, diagnostics))
+        return true;
+    diagnostics_add(diagnostics, SEVERITY_NOTE, NOWHERE,
+                    "unless inline assembly breaks this rule, it is an internal error; %s", crash_remedy);
+    return false;
+}
+
 bool compile_program(Arena *arena, const Machine *machine, const Bitcode *bitcode,
                      const CompileOptions *options, Program *program, Diagnostics *diagnostics)
 {
@@ -165,7 +175,7 @@ bool compile_program(Arena *arena, const Machine *machine, const Bitcode *bitcod
                 diagnostics_add(diagnostics, SEVERITY_NOTE, NOWHERE,
                                 "the program did not fit in the instruction memory, so %s",
                                 RETREATS[step].note);
-            return status == SCHEDULE_DONE && program_check(program, diagnostics);
+            return status == SCHEDULE_DONE && check_result(program, diagnostics);
         }
         arena_destroy(own);
         for (size_t index = 0; index < COUNT_OF(texts); index++)

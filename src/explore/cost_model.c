@@ -2,7 +2,8 @@
 #include "explore/cost.h"
 
 #include "machine/operation.h"
-#include "suite/document.h"
+#include "sim/json.h"
+#include "support/document.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 #include "guest/gcn/gcn.h"
 #include "guest/maxwell/maxwell.h"
 #include "guest/ppu/ppu.h"
+#include "support/crash.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
@@ -107,7 +108,8 @@ static bool verify(LLVMModuleRef module, const char *path, Diagnostics *diagnost
     bool sound = !LLVMVerifyModule(module, LLVMReturnStatusAction, &message);
     if (!sound)
         diagnostics_error(diagnostics, (Place){path, 0},
-                          "the lifted code is not valid IR, which is a fault in ttacc: %.2000s", message);
+                          "the lifted code is not valid IR, which is an internal error; %s: %.2000s",
+                          crash_remedy, message);
     LLVMDisposeMessage(message);
     return sound;
 }

@@ -286,8 +286,7 @@ Program *assembly_parse(Arena *arena, const Machine *machine, const char *path, 
     }
     Assembler assembler = assembler_create(arena, machine, NULL, place, diagnostics);
     assembler.text = arena_substring(assembler.scratch, bytes, length);
-    if (strncmp(assembler.text, "\xef\xbb\xbf", 3) == 0)
-        assembler.text += 3;
+    assembler.text += text_mark_length(assembler.text);
     bool is_valid = refusal_try(&assembler.scanner.refusal, read_program, &assembler);
     arena_destroy(assembler.scratch);
     return is_valid ? assembler.program : NULL;

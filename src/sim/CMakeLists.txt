@@ -1,9 +1,8 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 set(module_folder ${PROJECT_BINARY_DIR}/lib/tta)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c session/*.c trace/*.c translator/*.c)
 add_library(tta_sim STATIC ${sources})
-target_link_libraries(tta_sim PUBLIC tta_program PkgConfig::JANSSON Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(tta_sim PUBLIC tta_program Threads::Threads ${CMAKE_DL_LIBS} m)
 set_source_files_properties(engine/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-ffp-contract=off")
 
 # sim_module(NAME FOLDER library...) makes lib/tta/NAME.so, which module.c loads on demand.

@@ -1,6 +1,5 @@
 #include "suite/baseline.h"
 
-#include "suite/document.h"
 #include "suite/paths.h"
 #include "support/file.h"
 
@@ -36,10 +35,20 @@ void baseline_set(Baseline *baseline, BaselineRow row)
 
 static char *trim(char *field)
 {
-    field += strspn(field, " \t\r");
-    for (size_t length = strlen(field); length && strchr(" \t\r", field[length - 1]);)
+    field += strspn(field, " \t");
+    for (size_t length = strlen(field); length && strchr(" \t", field[length - 1]);)
         field[--length] = '\0';
     return field;
+}
+
+/* As strsep, for a line end of any of the three kinds. */
+static char *take_line(char **rest)
+{
+    bool has_both = strncmp(*rest + strcspn(*rest, "\r\n"), "\r\n", 2) == 0;
+    char *line = strsep(rest, "\r\n");
+    if (has_both)
+        ++*rest;
+    return line;
 }
 
 static bool read_count(const char *field, uint64_t *count)
@@ -59,9 +68,9 @@ static bool read_row(Baseline *baseline, char *line, Place place, bool is_header
     }
     BaselineRow row = {.machine = fields[0], .program = fields[1]};
     if (!valid || line)
-        return diagnostics_error(
-            diagnostics, place,
-            "the columns must be machine, program, cycles and code_instructions, separated by tabs");
+        return diagnostics_error(diagnostics, place,
+                                 "the columns must be machine, program, cycles and code_instructions, in "
+                                 "that order, with no quotes, separated by tabs");
     if (is_header)
         return true;
     if (!read_count(fields[2], &row.cycles) || !read_count(fields[3], &row.instructions))
@@ -83,13 +92,12 @@ bool baseline_load(Arena *arena, const char *path, Baseline *baseline, Diagnosti
         return true;
     if (!file_read(path, &text, diagnostics))
         return false;
-    text = text_without_mark(text);
     if (strlen(text_string(&text)) != text.length)
         return diagnostics_error(diagnostics, (Place){path, 0}, "this is not text in UTF-8; save it as that");
     bool has_version = false, has_header = false;
-    char *rest = text.bytes;
+    char *rest = text.length ? text.bytes + text_mark_length(text.bytes) : NULL;
     for (Place place = {path, 1}; rest; place.line++) {
-        char *line = trim(strsep(&rest, "\n"));
+        char *line = trim(take_line(&rest));
         if (strncmp(line, version_prefix, strlen(version_prefix)) == 0) {
             const char *version = trim(line + strlen(version_prefix));
             if (strcmp(version, "1") != 0)

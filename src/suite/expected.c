@@ -1,6 +1,5 @@
 #include "suite/expected.h"
 
-#include "suite/document.h"
 #include "suite/paths.h"
 
 #include <string.h>
@@ -9,11 +8,10 @@ enum { EXCERPT_BYTES = 60 };
 
 static Text as_plain_text(Arena *arena, Text text)
 {
-    text = text_without_mark(text);
     Text plain = {.arena = arena};
-    for (size_t i = 0; i < text.length; i++)
+    for (size_t i = text_mark_length(text_string(&text)); i < text.length; i++)
         if (text.bytes[i] != '\r' || text.bytes[i + 1] != '\n')
-            text_append_bytes(&plain, &text.bytes[i], 1);
+            text_append_bytes(&plain, text.bytes[i] == '\r' ? "\n" : &text.bytes[i], 1);
     return plain;
 }
 

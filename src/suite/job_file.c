@@ -1,10 +1,11 @@
 /* Jobs and results as JSON documents. */
-#include "suite/document.h"
+#include "sim/json.h"
 #include "suite/job.h"
 #include "suite/modules.h"
 #include "suite/paths.h"
 #include "suite/quote.h"
 #include "suite/runner.h"
+#include "support/document.h"
 
 #include <stdlib.h>
 #include <string.h>

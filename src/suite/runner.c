@@ -2,6 +2,7 @@
 #include "suite/runner.h"
 
 #include "support/bits.h"
+#include "support/crash.h"
 #include "support/parallel.h"
 
 #include <errno.h>
@@ -27,6 +28,7 @@ static _Noreturn void work(const Worker *worker, const Job *job, pid_t parent)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(1);
+    crash_unwatch();
     setrlimit(RLIMIT_CPU, &(struct rlimit){JOB_LIMIT_SECONDS, JOB_LIMIT_SECONDS + 1});
     dup2(worker->message_file, STDOUT_FILENO);
     dup2(worker->message_file, STDERR_FILENO);
@@ -88,9 +90,10 @@ static JobResult collect(Arena *arena, Arena *scratch, const Worker *worker, con
     Text messages = read_back(scratch, worker->message_file, MESSAGE_LIMIT_BYTES);
     const char *said = text_string(&messages);
     return job_failure(arena, job, JOB_CRASHED,
-                       arena_format(scratch, "internal error (%s)%s%.*s",
+                       arena_format(scratch,
+                                    "internal error (%s)%s%.*s; unless a plug-in of yours caused it, %s",
                                     number ? strsignal(number) : "early exit", *said ? ": " : "",
-                                    (int)strcspn(said, "\n"), said));
+                                    (int)strcspn(said, "\n"), said, crash_remedy));
 }
 
 /* Returns the worker that has ended, or NULL after an error. */

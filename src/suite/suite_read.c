@@ -1,7 +1,7 @@
 /* What a folder holds, and what its suite.json says in place of that. */
-#include "suite/document.h"
 #include "suite/paths.h"
 #include "suite/suite.h"
+#include "support/document.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -91,6 +91,11 @@ static bool add_program_files(const Reader *reader, StringArray paths)
     return true;
 }
 
+static bool expect(const Reader *reader, const json_t *object, const char *key, json_type type)
+{
+    return document_expect(reader->place.file, object, key, type, reader->diagnostics);
+}
+
 static bool read_program(const Reader *reader, json_t *entry)
 {
     Arena *arena = reader->arena;
@@ -100,6 +105,9 @@ static bool read_program(const Reader *reader, json_t *entry)
     SuiteProgram program = {0};
     const char *name = NULL, *expected = NULL;
     json_t *files, *flags = NULL, *machines = NULL;
+    if (!expect(reader, entry, "name", JSON_STRING) || !expect(reader, entry, "expected", JSON_STRING) ||
+        !expect(reader, entry, "exit_status", JSON_INTEGER))
+        return false;
     json_error_t error;
     if (json_unpack_ex(entry, &error, JSON_STRICT, "{s:o, s?s, s?o, s?s, s?i, s?o}", "files", &files, "name",
                        &name, "flags", &flags, "expected", &expected, "exit_status", &program.exit_status,
@@ -159,6 +167,10 @@ static bool read_manifest(Reader *reader, json_t *manifest, StringArray machine_
     Suite *suite = reader->suite;
     json_t *ignored, *machines = NULL, *programs = NULL, *flags = NULL;
     double cycle_limit = (double)suite->cycle_limit;
+    if (!expect(reader, manifest, "tolerance_percent", JSON_REAL) ||
+        !expect(reader, manifest, "max_cycles", JSON_REAL) ||
+        !expect(reader, manifest, "programs", JSON_ARRAY))
+        return false;
     json_error_t error;
     if (json_unpack_ex(manifest, &error, JSON_STRICT, "{s:o, s:o, s?o, s?o, s?o, s?F, s?F}", "format",
                        &ignored, "version", &ignored, "machines", &machines, "programs", &programs, "flags",
@@ -169,8 +181,6 @@ static bool read_manifest(Reader *reader, json_t *manifest, StringArray machine_
             reader->diagnostics, reader->place,
             "\"tolerance_percent\" must not be negative, and \"max_cycles\" must be from 1 to 1e18");
     suite->cycle_limit = (uint64_t)cycle_limit;
-    if (programs && !json_is_array(programs))
-        return diagnostics_error(reader->diagnostics, reader->place, "\"programs\" must be a list");
     if (!read_flags(reader, flags, &reader->flags) ||
         (!programs && !add_program_files(reader, path_match(reader->arena, suite->folder, "*"))))
         return false;

@@ -42,3 +42,9 @@ const char *text_string(const Text *text)
 {
     return text->bytes ? text->bytes : "";
 }
+
+size_t text_mark_length(const char *string)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return strncmp(string, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+}

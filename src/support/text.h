@@ -14,4 +14,6 @@ void text_append_bytes(Text *text, const void *bytes, size_t length);
 void text_format(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Never NULL. */
 const char *text_string(const Text *text);
+/* The length of the UTF-8 byte-order mark with which the string starts; 0 if it has none. */
+size_t text_mark_length(const char *string);
 #endif

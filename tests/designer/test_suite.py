@@ -118,6 +118,9 @@ class Suite(TestCase):
             path = self.folder / name
             path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
         self.assertRegex(self.suite(), "^ok ")
+        for path in (self.folder / "baseline.tsv", self.folder / "greet.expected"):
+            path.write_bytes(path.read_bytes().replace(b"\r\n", b"\r"))
+        self.assertRegex(self.suite(), "^ok ")
         (self.folder / "greet.expected").write_bytes("hi\n".encode("utf-16"))
         self.assertIn("is in UTF-16", self.suite(status=1))
         (self.folder / "greet.expected.bin").write_bytes(b"hi\r\n")
@@ -129,6 +132,8 @@ class Suite(TestCase):
             ({"flags": ["-o"]}, "cannot use the flag '-o'"), ({"programs": ["absent.c"]}, "no file matches 'absent.c'"),
             ({"programs": ["greet.tceasm"] * 2}, "are named 'greet'"), ({"machines": []}, "has no machine"),
             ({"programs": [{"files": ["greet.tceasm"], "machines": ["onebus"]}]}, "no machine of this suite"),
+            ({"max_cycles": "100"}, '"max_cycles" must be a number'),
+            ({"programs": [{"files": ["greet.tceasm"], "exit_status": 1.5}]}, '"exit_status" must be a whole number'),
         ]:
             self.manifest(**members)
             self.assertIn(message, self.suite(status=1))

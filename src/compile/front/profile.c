@@ -1,7 +1,7 @@
 /* Tells a guest which of its functions a profile saw never run. */
 #include "compile/compile.h"
 
-#include <jansson.h>
+#include "support/document.h"
 
 static bool is_cold(const void *profile, const char *function_name)
 {
@@ -11,14 +11,14 @@ static bool is_cold(const void *profile, const char *function_name)
 bool compile_load_guest_profile(Arena *arena, const char *path, GuestOptions *options,
                                 Diagnostics *diagnostics)
 {
-    json_error_t error;
-    json_t *root = json_load_file(path, 0, &error), *functions = json_object_get(root, "functions"),
-           *function;
+    json_t *root = document_load(path, "tta-profile", diagnostics);
+    if (!root)
+        return false;
+    json_t *functions = json_object_get(root, "functions"), *function;
     if (!json_is_object(functions)) {
         json_decref(root);
         return diagnostics_error(diagnostics, (Place){path, 0},
-                                 "cannot read this profile: %s; make one with ttasim --profile-out",
-                                 root ? "it lists no functions" : error.text);
+                                 "this profile lists no functions; make it again with ttasim --profile-out");
     }
     /* A function that is not listed was inlined, and may have run. */
     Map *cold = ARENA_NEW(arena, Map, 1);

@@ -116,8 +116,7 @@ bool image_parse(Arena *arena, ImageFormat format, uint32_t width_bits, const ch
         return diagnostics_error(
             diagnostics, reader.place,
             "this is not ASCII or UTF-8 text; save it so, or name its format with --format");
-    if (strncmp(bytes, "\xef\xbb\xbf", 3) == 0)
-        bytes += 3;
+    bytes += text_mark_length(bytes);
     *image = (Image){0};
     uint32_t count = read_rows(&reader, bytes);
     if (count == 0 && format != IMAGE_ASCII)

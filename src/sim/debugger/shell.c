@@ -26,7 +26,6 @@ static bool read_typed_line(const char *prompt, Text *text)
 
 bool debugger_read_line(Debugger *debugger, const char *prompt, Text *text)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (debugger->is_interactive)
         return read_typed_line(prompt, text);
     Tcl_Channel input = Tcl_GetStdChannel(TCL_STDIN);
@@ -34,8 +33,15 @@ bool debugger_read_line(Debugger *debugger, const char *prompt, Text *text)
     Tcl_DStringInit(&line);
     bool has_line = input && Tcl_Gets(input, &line) >= 0;
     const char *start = Tcl_DStringValue(&line);
+    static const char nul_in_tcl[] = "\xc0\x80";
+    if (strstr(start, nul_in_tcl)) {
+        fputs("ttasim: error: the script has NUL bytes, so it is binary or UTF-16; save it as UTF-8\n",
+              stderr);
+        debugger->has_failed = true;
+        has_line = false;
+    }
     if (has_line)
-        text_format(text, "%s\n", start + (strncmp(start, byte_order_mark, 3) == 0 ? 3 : 0));
+        text_format(text, "%s\n", start + text_mark_length(start));
     Tcl_DStringFree(&line);
     return has_line;
 }

@@ -1,6 +1,8 @@
 /* tta: the designer's tools, as subcommands. */
+#include "support/crash.h"
 #include "tools/tta/command.h"
 
+#include <llvm-c/ErrorHandling.h>
 #include <string.h>
 
 static const struct {
@@ -65,6 +67,8 @@ int main(int count, char **arguments)
     Arena *arena = arena_create();
     Diagnostics diagnostics = {.arena = arena};
     Invocation invocation = {.arena = arena, .diagnostics = &diagnostics};
+    crash_watch();
+    LLVMInstallFatalErrorHandler(crash_in_llvm);
     int status = dispatch(count, arguments, &invocation);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == STATUS_SUCCESS) {
         diagnostics_error(&diagnostics, NOWHERE, "cannot write to standard output");

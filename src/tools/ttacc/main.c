@@ -2,6 +2,7 @@
 #include "machine/osal.h"
 #include "program/assembly.h"
 #include "program/tpef.h"
+#include "support/crash.h"
 #include "support/file.h"
 #include "tools/ttacc/options.h"
 
@@ -10,12 +11,6 @@
 #include <string.h>
 
 enum { STATUS_FAILURE = 1, STATUS_USAGE = 2 };
-
-static void give_up(const char *reason)
-{
-    fprintf(stderr, "ttacc: error: LLVM cannot compile this program: %s\n", reason);
-    _Exit(STATUS_FAILURE);
-}
 
 static bool take_machine(Arena *arena, Request *request, Diagnostics *diagnostics)
 {
@@ -164,7 +159,8 @@ int main(int count, char **arguments)
     Arena *arena = arena_create();
     Diagnostics diagnostics = {.arena = arena};
     Request request;
-    LLVMInstallFatalErrorHandler(give_up);
+    crash_watch();
+    LLVMInstallFatalErrorHandler(crash_in_llvm);
     int status = !parse_command_line(arena, count, arguments, &request, &diagnostics) ? STATUS_USAGE
                  : run(arena, &request, &diagnostics)                                 ? 0
                                                                                       : STATUS_FAILURE;

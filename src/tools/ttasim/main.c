@@ -1,5 +1,6 @@
 /* ttasim: the simulator. */
 #include "sim/module.h"
+#include "support/crash.h"
 #include "tools/ttasim/options.h"
 
 #include <dlfcn.h>
@@ -39,6 +40,7 @@ int main(int count, char **arguments)
 {
     Diagnostics diagnostics = {.arena = arena_create()};
     Options options;
+    crash_watch();
     int status = EXIT_STATUS_USAGE;
     if (options_parse(count, arguments, &options, &diagnostics))
         status = options.has_answered ? 0 : simulate(&options, &diagnostics);

@@ -1,4 +1,4 @@
-#include "suite/document.h"
+#include "support/document.h"
 
 #include "support/file.h"
 
@@ -25,21 +25,12 @@ void document_finish(json_t *document, size_t layout, Text *text)
     json_decref(document);
 }
 
-Text text_without_mark(Text text)
-{
-    static const char mark[] = "\xef\xbb\xbf";
-    if (strncmp(text_string(&text), mark, strlen(mark)) != 0)
-        return text;
-    Text rest = {.arena = text.arena};
-    text_append_bytes(&rest, text.bytes + strlen(mark), text.length - strlen(mark));
-    return rest;
-}
-
 json_t *document_parse(const char *path, const Text *text, const char *format, Diagnostics *diagnostics)
 {
-    Text bare = text_without_mark(*text);
+    size_t start = text_mark_length(text_string(text));
     json_error_t error;
-    json_t *document = json_loadb(text_string(&bare), bare.length, JSON_REJECT_DUPLICATES, &error);
+    json_t *document =
+        json_loadb(text_string(text) + start, text->length - start, JSON_REJECT_DUPLICATES, &error);
     if (!document) {
         diagnostics_error(diagnostics, (Place){path, error.line > 0 ? (uint32_t)error.line : 0},
                           "this is not JSON in UTF-8: %s", error.text);
@@ -52,7 +43,7 @@ json_t *document_parse(const char *path, const Text *text, const char *format, D
                           "this file must hold \"format\": \"%s\", \"version\": 1", format);
     else if (json_number_value(version) != 1)
         diagnostics_error(diagnostics, (Place){path, 0},
-                          "this file has version %g, and this tta reads version 1; use a newer tta",
+                          "this file has version %g, and these tools read version 1; use newer ones",
                           json_number_value(version));
     else
         return document;
@@ -74,6 +65,19 @@ bool document_refuse(const char *path, const json_error_t *error, Diagnostics *d
         return diagnostics_error(diagnostics, (Place){path, 0}, "unknown key: %s", keys + strlen(unknown));
     return diagnostics_error(diagnostics, (Place){path, 0},
                              "a key is missing or its value is of the wrong kind: %s", error->text);
+}
+
+bool document_expect(const char *path, const json_t *object, const char *key, json_type type,
+                     Diagnostics *diagnostics)
+{
+    static const char *const names[] = {[JSON_OBJECT] = "an object",
+                                        [JSON_ARRAY] = "a list",
+                                        [JSON_STRING] = "a string",
+                                        [JSON_INTEGER] = "a whole number, with no point or quotes",
+                                        [JSON_REAL] = "a number, with no quotes"};
+    const json_t *member = json_object_get(object, key);
+    return !member || json_typeof(member) == type || (type == JSON_REAL && json_is_number(member)) ||
+           diagnostics_error(diagnostics, (Place){path, 0}, "\"%s\" must be %s", key, names[type]);
 }
 
 bool document_strings(Arena *arena, const char *path, const char *key, json_t *list, StringArray *strings,

@@ -1,8 +1,10 @@
-/* The JSON files of the designer's tools. Each names its format and version. */
-#ifndef SUITE_DOCUMENT_H
-#define SUITE_DOCUMENT_H
-#include "sim/json.h"
+/* Our JSON files. Each names its format and version. */
+#ifndef SUPPORT_DOCUMENT_H
+#define SUPPORT_DOCUMENT_H
 #include "support/diagnostics.h"
+#include "support/text.h"
+
+#include <jansson.h>
 
 /* Of version 1. */
 json_t *document_create(const char *format);
@@ -13,6 +15,9 @@ json_t *document_parse(const char *path, const Text *text, const char *format, D
 json_t *document_load(const char *path, const char *format, Diagnostics *diagnostics);
 /* Reports what json_unpack_ex() refused. Returns false. */
 bool document_refuse(const char *path, const json_error_t *error, Diagnostics *diagnostics);
+/* Refuses a member that is there but is not of that type. JSON_REAL stands for any number. */
+bool document_expect(const char *path, const json_t *object, const char *key, json_type type,
+                     Diagnostics *diagnostics);
 /* Appends copies of a list of strings. A NULL list is empty. */
 bool document_strings(Arena *arena, const char *path, const char *key, json_t *list, StringArray *strings,
                       Diagnostics *diagnostics);
@@ -20,6 +25,4 @@ bool document_strings(Arena *arena, const char *path, const char *key, json_t *l
 /* Any bytes, as a string of hexadecimal digits. */
 json_t *document_from_bytes(const void *bytes, size_t length);
 bool document_to_bytes(const json_t *digits, Text *bytes);
-/* The text after its UTF-8 byte-order mark, if it has one. */
-Text text_without_mark(Text text);
 #endif
