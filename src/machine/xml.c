@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEPTH_LIMIT = 32 };
+enum { DEPTH_LIMIT = 32, ATTRIBUTE_LIMIT = 64, QUOTE_LIMIT = 1 << 15 };
 
 typedef struct {
     XmlElement *element, *last_child;
@@ -56,12 +56,16 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
                      int namespace_count, const xmlChar **namespaces, int attribute_count, int default_count,
                      const xmlChar **attributes)
 {
-    (void)prefix, (void)uri, (void)namespace_count, (void)namespaces, (void)default_count;
+    (void)prefix, (void)uri, (void)namespaces, (void)default_count;
     TreeBuilder *builder = context;
     Arena *arena = builder->arena;
     if (builder->depth == DEPTH_LIMIT || ++builder->element_count > XML_ELEMENT_LIMIT) {
         stop(builder, arena_format(arena, "the limits are %d elements, nested %d deep", XML_ELEMENT_LIMIT,
                                    DEPTH_LIMIT));
+        return;
+    }
+    if (attribute_count + namespace_count > ATTRIBUTE_LIMIT) {
+        stop(builder, arena_format(arena, "an element may have at most %d attributes", ATTRIBUTE_LIMIT));
         return;
     }
     XmlElement *element = ARENA_NEW(arena, XmlElement, 1);
@@ -145,6 +149,15 @@ static void build_tree(TreeBuilder *builder, const char *bytes, size_t length)
     xmlFreeParserCtxt(parser);
 }
 
+/* libxml2 compares each attribute of a tag with all the others before on_start can count them. */
+static bool has_huge_tag(const char *bytes, size_t length)
+{
+    uint32_t quotes = 0;
+    for (size_t i = 0; i < length && quotes <= QUOTE_LIMIT; i++)
+        quotes = bytes[i] == '<' ? 0 : quotes + (bytes[i] == '"' || bytes[i] == '\'');
+    return quotes > QUOTE_LIMIT;
+}
+
 const XmlElement *xml_parse(Arena *arena, const char *path, const char *bytes, size_t length,
                             const char *root, Refusal *refusal)
 {
@@ -152,6 +165,10 @@ const XmlElement *xml_parse(Arena *arena, const char *path, const char *bytes, s
         refuse(refusal, (Place){path, 0}, "the file is empty; expected XML with the root <%s>", root);
     if (length > XML_LIMIT_BYTES)
         refuse(refusal, (Place){path, 0}, "an XML file may have at most %d MiB", XML_LIMIT_BYTES >> 20);
+    if (has_huge_tag(bytes, length))
+        refuse(refusal, (Place){path, 0},
+               "a tag or text has over %d quotation marks; an element may have at most %d attributes",
+               QUOTE_LIMIT, ATTRIBUTE_LIMIT);
     XmlElement document = {0};
     TreeBuilder builder = {.arena = arena, .path = path, .refusal = refusal, .open[0].element = &document};
     build_tree(&builder, bytes, length);

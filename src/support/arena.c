@@ -1,5 +1,6 @@
 #include "support/arena.h"
 
+#include <errno.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -31,7 +32,7 @@ struct Arena {
 static void *checked(void *memory)
 {
     if (!memory) {
-        fputs("error: out of memory\n", stderr);
+        fprintf(stderr, "%s: error: out of memory\n", program_invocation_short_name);
         _Exit(EXIT_FAILURE);
     }
     return memory;

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { VALUE_LIMIT = 1 << 21 };
+
 static const char hex_digits[] = "0123456789abcdef";
 
 json_t *document_create(const char *format)
@@ -27,6 +29,15 @@ void document_finish(json_t *document, size_t layout, Text *text)
 
 json_t *document_parse(const char *path, const Text *text, const char *format, Diagnostics *diagnostics)
 {
+    /* Jansson takes some 200 bytes for a value that the file spells in three. */
+    size_t value_count = 0;
+    for (size_t i = 0; i < text->length; i++)
+        value_count += text->bytes[i] == ',' || text->bytes[i] == '[' || text->bytes[i] == '{';
+    if (value_count > VALUE_LIMIT) {
+        diagnostics_error(diagnostics, (Place){path, 0},
+                          "a JSON file may have at most %d commas and opening brackets", VALUE_LIMIT);
+        return NULL;
+    }
     size_t start = text_mark_length(text_string(text));
     json_error_t error;
     json_t *document =

@@ -1,5 +1,7 @@
 #include "support/file.h"
 
+#include "support/bits.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -13,14 +15,22 @@ bool file_read(const char *path, Text *contents, Diagnostics *diagnostics)
     FILE *stream = fopen(path, "rbe");
     if (!stream)
         return diagnostics_error(diagnostics, place, "cannot open this file: %s", strerror(errno));
-    char piece[16384];
+    /* Not in the arena, which would keep every outgrown buffer. */
+    char *bytes = NULL;
     size_t total = 0;
-    while (total <= FILE_LIMIT_BYTES && !feof(stream) && !ferror(stream)) {
-        size_t length = fread(piece, 1, sizeof piece, stream);
-        text_append_bytes(contents, piece, length);
-        total += length;
+    int error = 0;
+    for (size_t capacity = 1 << 16; !error && total <= FILE_LIMIT_BYTES && !feof(stream); capacity *= 2) {
+        capacity = MIN(capacity, (size_t)FILE_LIMIT_BYTES + 1);
+        char *grown = realloc(bytes, capacity);
+        if (grown) {
+            bytes = grown;
+            total += fread(bytes + total, 1, capacity - total, stream);
+        }
+        error = !grown || ferror(stream) ? errno : 0;
     }
-    int error = ferror(stream) ? errno : 0;
+    if (!error && total <= FILE_LIMIT_BYTES)
+        text_append_bytes(contents, bytes, total);
+    free(bytes);
     fclose(stream);
     if (error)
         return diagnostics_error(diagnostics, place, "cannot read this file: %s", strerror(error));

@@ -7,7 +7,7 @@
 static char *extend(Text *text, size_t length)
 {
     if (text->length + length >= text->capacity) {
-        text->capacity = (text->length + length) * 2 + 64;
+        text->capacity = text->length * 2 + length + 64;
         char *grown = arena_allocate(text->arena, text->capacity, 1);
         text->bytes = text->length ? memcpy(grown, text->bytes, text->length) : grown;
     }

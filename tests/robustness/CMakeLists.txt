@@ -1,2 +1,3 @@
 tta_script_test(robustness_errors test_internal_errors.py)
 tta_script_test(robustness_encodings test_encodings.py)
+tta_script_test(robustness_limits test_limits.py)

@@ -189,6 +189,7 @@ static void add_relocation(void *context, uint64_t offset_bytes, uint32_t size_b
 void select_variables(Selection *selection)
 {
     Compilation *compilation = selection->compilation;
+    uint64_t room_bytes = PROGRAM_DATA_LIMIT_BYTES;
     VARIABLES_EACH(variable, compilation->ir.module)
     {
         if (LLVMIsDeclaration(variable) || has_prefix(value_name(variable), "llvm."))
@@ -196,8 +197,16 @@ void select_variables(Selection *selection)
         Initialiser initialiser = {selection, select_symbol(selection, variable).id};
         if (LLVMIsNull(LLVMGetInitializer(variable)) || LLVMIsUndef(LLVMGetInitializer(variable)))
             continue;
-        uint8_t *bytes = ARENA_NEW(compilation->arena, uint8_t,
-                                   type_size_bytes(&compilation->ir, LLVMGlobalGetValueType(variable)));
+        uint64_t size_bytes = type_size_bytes(&compilation->ir, LLVMGlobalGetValueType(variable));
+        if (size_bytes > room_bytes) {
+            diagnostics_error(compilation->diagnostics, NOWHERE,
+                              "with '%s', the initialised data is over the limit of %d MiB; leave large "
+                              "arrays zero and fill them at run time",
+                              value_name(variable), PROGRAM_DATA_LIMIT_BYTES >> 20);
+            return;
+        }
+        room_bytes -= size_bytes;
+        uint8_t *bytes = ARENA_NEW(compilation->arena, uint8_t, size_bytes);
         shim_flatten_variable(variable, bytes, add_relocation, &initialiser);
         selection->module->globals.items[initialiser.global].bytes = bytes;
     }
