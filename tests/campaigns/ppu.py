@@ -19,6 +19,7 @@ import ppu_tools
 from ppu_tools import CLANG, DSP6, GCC, INTERPRETER, PROGRAMS
 
 HEADERS = Path("/usr/include/csmith")
+LIBRARY_HEADERS = Path("/usr/powerpc64-linux-gnu/include")
 BUILDS = [(compiler, level) for level in ("-O2", "-O0", "-O3") for compiler in (GCC, CLANG)]
 QEMU_SECONDS, REDRAW_STEP = 1, 1_000_000
 # Csmith's programs print one line.
@@ -67,7 +68,9 @@ def csmith(options: argparse.Namespace, number: int) -> list[Result]:
     folder, (compiler, level) = new_folder(number), BUILDS[number % len(BUILDS)]
     source, printer = folder / "program.c", folder / "print.c"
     printer.write_text(PRINT)
-    flags = [level, "-w", f"-I{HEADERS}", "-I/usr/powerpc64-linux-gnu/include", "-include", "/usr/powerpc64-linux-gnu/include/stdio.h", source, printer]
+    # At -O0, the unused functions of Csmith's header call the maths library.
+    flags = [level, "-w", "-ffunction-sections", "-Wl,--gc-sections", f"-I{HEADERS}", f"-I{LIBRARY_HEADERS}",
+             "-include", LIBRARY_HEADERS / "stdio.h", source, printer]
     for seed in itertools.count(number, REDRAW_STEP):
         subprocess.run(["csmith", "--seed", str(seed), "--no-argc", *shape, "-o", source], cwd=folder, check=True)
         program = ppu_tools.build(folder / "a.elf", *flags, compiler=compiler)

@@ -45,6 +45,7 @@ def read_table() -> list[Row]:
 
 
 def operand_bits(letter: str, row: Row, rng: random.Random) -> int:
+    letter = {"F": "c", "N": "3", "0": "a" if row.family == "add" else "0"}.get(letter, letter)
     if letter in "tab":
         return rng.choice(GPRS[:5]) << FIELDS[letter]
     if letter in "TABCxyzw":
@@ -117,7 +118,7 @@ def case_for(row: Row, rng: random.Random) -> Case:
     if row.family == "branch":
         return Case(row, branch_lines(row, rng))
     word = encode(row, rng)
-    if row.family in ("load", "store", "store_conditional", "string", "clear_line", "vector_memory", "vector_element") or "0" in row.operands:
+    if row.family in ("load", "store", "store_conditional", "string", "clear_line", "vector_memory", "vector_element") or ("0" in row.operands and row.family != "add"):
         return Case(row, memory_lines(row, word, rng))
     # QEMU raises a signal once an exception is enabled, so the enable bits, 24 to 28, stay clear.
     if row.name == "mtfsf":

@@ -5,6 +5,7 @@ usage: test_instructions.py [--seed N] [--states N] [--cases N] [--machine ADF] 
 Without --machine the lifted code runs on the host."""
 import argparse
 import collections
+import math
 import random
 import re
 import struct
@@ -42,7 +43,8 @@ def is_close(name: str, wanted: bytes, got: bytes) -> bool:
 
 def differences(row: Row, wanted: bytes, got: bytes) -> list[str]:
     found = []
-    if row.name == "fres" and wanted[LAYOUT["fpscr"][0] + 4] & 4:
+    reals = zip(*(struct.unpack_from(">4d", record, LAYOUT["f1"][0]) for record in (wanted, got)), strict=True)
+    if row.name == "fres" and {(0.5, math.inf), (-0.5, -math.inf)} & set(reals):
         return []  # QEMU gives one half for a division by zero. cell.c has this case.
     for field, (offset, size) in LAYOUT.items():
         want, have = wanted[offset:offset + size], got[offset:offset + size]

@@ -90,7 +90,7 @@ class Programs(TestCase):
 
     def test_profile_keeps_cold_code_out(self) -> None:
         # `mix` is cold in the profile's run, which differs from the last only in one byte of data.
-        steps = "".join(f"x = x * {2 * i + 3} + step(x >> {i % 31});" for i in range(250))
+        steps = "".join(f"x = x * {2 * i + 3} + step(x >> {i % 31});" for i in range(600))
         source = self.write("a.c", '#include <stdio.h>\nvolatile char mode[] = "mode:0";\nvolatile unsigned sink;\n'
                                    "__attribute__((noinline)) unsigned step(unsigned x) { return sink = x + sink; }\n"
                                    f"unsigned mix(unsigned x) {{ {steps} return x; }}\nunsigned (*volatile cold)(unsigned) = mix;\n"

@@ -95,6 +95,12 @@ static void print_operand(char letter, uint32_t word, uint32_t address, Text *ou
     case 'f':
         text_format(out, "cr%u", ppu_field(word, letter == 'c' ? FIELD_T : FIELD_A) >> 2);
         break;
+    case 'F':
+        text_format(out, "%u", ppu_field(word, FIELD_T) >> 2);
+        break;
+    case 'N':
+        text_format(out, "%u", (ppu_field(word, FIELD_B) + 31) % 32 + 1);
+        break;
     case 's':
     case 'u':
         text_format(out, "%d", letter == 's' ? (int16_t)word : (uint16_t)word);
