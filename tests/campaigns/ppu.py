@@ -70,7 +70,7 @@ def csmith(options: argparse.Namespace, number: int) -> list[Result]:
     printer.write_text(PRINT)
     # At -O0, the unused functions of Csmith's header call the maths library.
     flags = [level, "-w", "-ffunction-sections", "-Wl,--gc-sections", f"-I{HEADERS}", f"-I{LIBRARY_HEADERS}",
-             "-include", LIBRARY_HEADERS / "stdio.h", source, printer]
+             "-D__NO_INLINE__", "-include", LIBRARY_HEADERS / "stdio.h", source, printer]
     for seed in itertools.count(number, REDRAW_STEP):
         subprocess.run(["csmith", "--seed", str(seed), "--no-argc", *shape, "-o", source], cwd=folder, check=True)
         program = ppu_tools.build(folder / "a.elf", *flags, compiler=compiler)
