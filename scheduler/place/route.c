@@ -255,6 +255,10 @@ static uint32_t copy_depth(const Board *board, ValueId value, LocationId destina
     uint32_t distance = sure_distance(board, value, station_of(board, destination));
     if (distance >= UNREACHABLE)
         return 0;
+    /* A port with no register is filled with the trigger, which may have taken the only long immediate. */
+    if (target_location(board->target, destination)->is_fleeting &&
+        value_is_constant(graph_value(board->graph, value)))
+        return MAX(distance, 2);
     if (distance > 1 || guard != NO_ID || !board_optimises(board, OPTIMISE_BYPASSING))
         return MAX(distance - 1, 1 + (guard != NO_ID && board->target->is_sparse));
     return board->target->is_sparse || value_is_constant(graph_value(board->graph, value)) ||

@@ -36,7 +36,7 @@ static bool can_absorb(const Converter *converter, const Node *node)
             (step->inputs.items[0].kind == OPERAND_SLOT || step->outputs.items[0].kind != OPERAND_VALUE))
             return false;
         if (!step_is_speculable(target->machine, step) &&
-            (step->opcode != MACHINE_OPERATION || !target_has_guards(target)))
+            (step->opcode != MACHINE_OPERATION || !target_can_guard_step(target, step)))
             return false;
     }
     return true;

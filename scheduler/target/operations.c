@@ -148,6 +148,25 @@ bool target_way_suits(const Target *target, const Way *way, const Step *step)
             step->memory->space == target->machine->units.items[way->unit].space);
 }
 
+bool target_can_guard_step(const Target *target, const Step *step)
+{
+    const Machine *machine = target->machine;
+    BusSet from_registers = 0, to_triggers = 0;
+    ARRAY_EACH (station, target->stations)
+        from_registers |= station->holds_words ? station->output_buses : 0;
+    ARRAY_EACH (way, target->ways[step->operation])
+        if (target_way_suits(target, way, step))
+            to_triggers |= machine->ports.items[way->operands[way->trigger].port].input_buses;
+    IdArray holders = target->guard_registers.count ? target->guard_registers : target->guard_ports;
+    ARRAY_EACH (holder, holders)
+        for (int inverted = 0; inverted < 2; inverted++) {
+            GuardId guard = target_location(target, *holder)->guards[inverted];
+            if (guard != NO_ID && !(machine->guards.items[guard].buses & from_registers & to_triggers))
+                return false;
+        }
+    return target_has_guards(target);
+}
+
 static OperationId first_usable(const Target *target, SpaceId space, OperationId first, OperationId second)
 {
     OperationId choices[] = {first, second};

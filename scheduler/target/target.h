@@ -90,6 +90,8 @@ const Target *target_create(Arena *arena, const Machine *machine, const MachineM
 RegisterId target_find_register(const Target *target, FileId file, uint32_t index);
 /* Whether the way may run the step: on the unit and the space that it asks for. */
 bool target_way_suits(const Target *target, const Way *way, const Step *step);
+/* Whether each guard can serve the step: a guarded bus leads from a register to the trigger of some way. */
+bool target_can_guard_step(const Target *target, const Step *step);
 /* NULL, or what keeps compiled code from using this operation of the unit. */
 const char *target_find_obstacle(Arena *arena, const Target *target, const UnitOperation *implemented);
 /* The buses whose short immediate gives the low `bits` of the number. */

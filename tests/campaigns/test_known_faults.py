@@ -121,6 +121,28 @@ class Machines(KnownFault):
             self.expect(machine, code, "2 1 19 19")
 
 
+class Wiring(KnownFault):
+    """Machines on which the campaigns have found faults."""
+
+    def test_two_long_immediates_for_a_port_with_no_register(self) -> None:
+        code = """
+            int padding[100], cell;
+            int main(void) { ((volatile int *)padding)[99] = 804007290; printf("%d", ((volatile int *)padding)[99]); }"""
+        self.expect(self.machine("--immediate 8 remove-file IU add-immediate-unit IU B0:32 size=1 set-port LSU.in2 register=no"),
+                    code, "804007290")
+
+    def test_store_unit_on_no_guarded_bus(self) -> None:
+        code = """
+            volatile int cell;
+            int main(void) {
+                for (int i = 0; i < 100; i++)
+                    if (i & cell + 4)
+                        cell = i;
+                printf("%d", cell);
+            }"""
+        self.expect(self.machine("remove-guard BOOL buses=B0 set-connections LSU B0"), code, "99")
+
+
 class Schedules(KnownFault):
     def test_volatile_accesses_happen_once_and_in_order(self) -> None:
         code = """
@@ -157,17 +179,16 @@ class Schedules(KnownFault):
 
     def test_two_address_spaces_share_a_cycle(self) -> None:
         code = """
-            int source[200];
-            __attribute__((address_space(1))) int target[200];
-            volatile int count = 200;
-            __attribute__((noinline)) void copy(int *from, __attribute__((address_space(1))) int *to, int count) {
-                for (int i = 0; i < count; i++)
-                    to[i] = from[i];
+            int source = 5, *volatile from = &source;
+            __attribute__((address_space(1))) int target, *volatile to = &target;
+            __attribute__((noinline)) int exchange(int *from, __attribute__((address_space(1))) int *to) {
+                *to = 7;
+                return *from;
             }
-            int main(void) { source[count - 1] = 5; copy(source, target, count); return target[count - 1] - 5; }"""
+            int main(void) { return exchange(from, to) + *to - 12; }"""
         machine = self.machine("--buses 12 --alus 3 --registers 32 --reads 6 --writes 4 --delay-slots 0 set-space data id=0 "
                                "add-space scratch bytes=65536 id=1 add-unit SCRATCH lsu space=scratch")
-        both = [count for count, moves in self.listing(machine, code, "copy")
+        both = [count for count, moves in self.listing(machine, code, "exchange")
                 if re.search(r"-> LSU\.\w+\.ld32", moves) and re.search(r"-> SCRATCH\.\w+\.st32", moves)]
         self.assertGreater(sum(both), 0)
 
