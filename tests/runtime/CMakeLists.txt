@@ -10,3 +10,5 @@ foreach(word 32 64)
     emulation_test(runtime_single_${word} test_floats.c WORD_BITS=${word} FLOAT_BITS=32)
     emulation_test(runtime_double_${word} test_floats.c WORD_BITS=${word} FLOAT_BITS=64)
 endforeach()
+
+tta_script_test(runtime_rust test_rust.py)
