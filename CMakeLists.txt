@@ -17,6 +17,14 @@ option(TTA_WERROR "Treat warnings as errors" OFF)
 add_compile_options(-Wall -Wextra $<$<BOOL:${TTA_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
 
+# Not the C++, whose containers are shared with a libLLVM that is built without the sanitizers.
+option(TTA_SANITIZE "Build the C code with AddressSanitizer and UBSan" OFF)
+if(TTA_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-Og;-g1;-w>")
+    add_link_options(${sanitizers})
+endif()
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/layers.cmake)
