@@ -43,7 +43,7 @@ static uint64_t of_double(double value)
         .bits;
 }
 
-float half_to_single(uint16_t half)
+static float half_to_single(uint16_t half)
 {
     int exponent = half >> 10 & 31, fraction = half & 1023;
     if (exponent == 31 && fraction)
@@ -53,7 +53,7 @@ float half_to_single(uint16_t half)
     return half & 0x8000 ? -size : size;
 }
 
-uint16_t single_to_half(float value)
+static uint16_t single_to_half(float value)
 {
     uint32_t sign = of_single(value) >> 16 & 0x8000, size = of_single(value) & 0x7fffffff;
     if (!isfinite(value))

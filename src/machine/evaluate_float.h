@@ -5,8 +5,4 @@
 
 /* `port_bits` is the width of the first input's port. */
 uint64_t evaluate_float(OperationId operation, const uint64_t inputs[3], uint32_t port_bits);
-
-/* OpenASIP's conversions, with their oddities: see docs/operations.md. */
-float half_to_single(uint16_t half);
-uint16_t single_to_half(float value);
 #endif

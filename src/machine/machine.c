@@ -1,5 +1,7 @@
 #include "machine/machine.h"
 
+#include "support/bits.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -92,6 +94,16 @@ uint32_t unit_operation_find_operand(const UnitOperation *operation, PortId port
         if (operation->operands.items[operand].port == port)
             return operand;
     return NO_ID;
+}
+
+uint32_t unit_operation_cycles(const UnitOperation *operation)
+{
+    uint32_t cycles = 1;
+    ARRAY_EACH (binding, operation->operands)
+        cycles = MAX(cycles, binding->start_cycle + binding->cycles);
+    ARRAY_EACH (use, operation->resources)
+        cycles = MAX(cycles, use->start_cycle + use->cycles);
+    return cycles;
 }
 
 const char *machine_port_name(Arena *arena, const Machine *machine, PortId id)

@@ -197,6 +197,8 @@ static inline SpaceId machine_code_space(const Machine *machine)
 const UnitOperation *unit_find_operation(const Unit *unit, OperationId operation);
 /* The operand, from 0, that is bound to the port; or NO_ID. */
 uint32_t unit_operation_find_operand(const UnitOperation *operation, PortId port);
+/* From the trigger to the end of its last use of a port or a resource; at least 1. */
+uint32_t unit_operation_cycles(const UnitOperation *operation);
 /* "unit.port" or "file.port". */
 const char *machine_port_name(Arena *arena, const Machine *machine, PortId id);
 #endif

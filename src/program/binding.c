@@ -16,7 +16,8 @@ uint32_t template_field_bits(const Template *layout, FileId file)
     return width_bits;
 }
 
-bool long_immediate_fits(const RegisterFile *unit, uint32_t field_bits, uint64_t value)
+/* Whether the low bits of `value` that the unit holds survive a field of that width and its extension. */
+static bool long_immediate_fits(const RegisterFile *unit, uint32_t field_bits, uint64_t value)
 {
     return ((bits_extend(value, field_bits, unit->sign_extends) ^ value) & bits_mask(unit->width_bits)) == 0;
 }

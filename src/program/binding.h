@@ -18,9 +18,6 @@ const char *instruction_bind(const Machine *machine, const Instruction *instruct
 
 /* The sum of the template's slots for the immediate unit; 0 if it does not write that unit. */
 uint32_t template_field_bits(const Template *layout, FileId file);
-/* Whether the low bits of `value` that the unit holds survive a field of that width and the unit's extension.
- */
-bool long_immediate_fits(const RegisterFile *unit, uint32_t field_bits, uint64_t value);
 /* Whether the move's immediate source arrives whole, as far as its bus and destination are wide. */
 bool short_immediate_fits(const Machine *machine, const Move *move);
 #endif

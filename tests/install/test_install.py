@@ -15,6 +15,7 @@ import harness
 BUILD = harness.BIN.parent
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 MIX = harness.ROOT / "tests/designer/programs/mix.c"
+GPU, PPU = harness.ROOT / "tests/gpu/programs", harness.ROOT / "tests/ppu/programs"
 MIX_OUTPUT = MIX.with_suffix(".expected").read_text()
 
 
@@ -40,6 +41,21 @@ class Install(harness.TestCase):
         self.call("ttacc", "-a", self.machine, "mix.bc")
         self.assertEqual(self.simulate("a.out", "--engine", "translate", "--translate-threshold", 5), MIX_OUTPUT)
         self.assertIn(MIX_OUTPUT, self.simulate("a.out", "-e", "run"))
+
+    def check_guests(self, tools):
+        def output_of(*inputs):
+            self.call(tools / "ttacc", "-a", machine, "-O1", *inputs)
+            return subprocess.run([tools / "ttasim", "-a", machine, "-p", self.folder / "a.out"], capture_output=True, check=True).stdout
+
+        machine = tools.parent / "share/ttacc/machine-defs/dsp6.adf"
+        for kernel in ("saxpy.gcn.elf", "saxpy.maxwell.cubin"):
+            self.assertEqual(output_of("-DNAME=saxpy", GPU / "launch.c", GPU / kernel), (GPU / "saxpy.expected.bin").read_bytes())
+        self.call("powerpc64-linux-gnu-gcc", "-mcpu=cell", "-O2", "-ffreestanding", "-nostdlib", "-static", "-fno-stack-protector",
+                  "-I", PPU / "include", MIX, PPU / "start.c", "-lgcc", "-o", "mix.elf")
+        self.assertEqual(output_of("mix.elf").decode(), MIX_OUTPUT)
+
+    def test_guests(self):
+        self.check_guests(self.prefix / "bin")
 
     def test_the_tree_uses_its_own_files_and_not_those_of_the_build(self):
         runtime = self.prefix / "lib/tta/le32/runtime.bc"
@@ -120,6 +136,7 @@ class Install(harness.TestCase):
         self.call("dpkg-deb", "--extract", package, "root")
         self.call("root/usr/bin/ttacc", "-a", self.machine, MIX)
         self.assertEqual(self.call("root/usr/bin/ttasim", "-a", self.machine, "-p", "a.out"), MIX_OUTPUT)
+        self.check_guests(self.folder / "root/usr/bin")
         for notice in ("copyright", "COPYING.NEWLIB"):
             self.assertTrue((self.folder / "root/usr/share/doc/ttacc" / notice).exists())
 

@@ -37,7 +37,6 @@ const char *edit_fresh_name(const Edit *edit, const xmlNode *parent, const char 
 
 /* wiring.c */
 typedef enum { PORT_INPUT, PORT_OUTPUT } PortDirection;
-bool port_is(const xmlNode *node);
 /* NULL if the port has no connected socket of that direction. */
 xmlNode *port_socket(const Edit *edit, const xmlNode *port, PortDirection direction);
 /* The buses of the first port of `owner` that has a socket of that direction; else those of `buses=`. */

@@ -6,7 +6,7 @@
 static const char *const link_tags[] = {[PORT_INPUT] = "reads-from", [PORT_OUTPUT] = "writes-to"};
 #define OWNER_TAGS UNIT_TAGS " " FILE_TAGS
 
-bool port_is(const xmlNode *node)
+static bool is_port(const xmlNode *node)
 {
     return tree_is(node, "port") || tree_is(node, "special-port");
 }
@@ -179,7 +179,7 @@ static bool find_ports_of(const Edit *edit, const char *name, NodeArray *ports)
         if (!every_owner && strcmp(tree_name(edit->arena, owner), owner_name) != 0)
             continue;
         TREE_EACH (port, owner, NULL)
-            if (port_is(port) && (!dot || strcmp(tree_name(edit->arena, port), dot + 1) == 0))
+            if (is_port(port) && (!dot || strcmp(tree_name(edit->arena, port), dot + 1) == 0))
                 ARRAY_PUSH(edit->arena, *ports, port);
     }
     return ports->count > before ||

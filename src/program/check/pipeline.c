@@ -15,16 +15,6 @@ typedef struct {
     Map visited; /* the joins, by step and distance */
 } Walk;
 
-static uint32_t count_busy_cycles(const UnitOperation *operation)
-{
-    uint32_t cycles = 0;
-    ARRAY_EACH (binding, operation->operands)
-        cycles = MAX(cycles, binding->start_cycle + binding->cycles);
-    ARRAY_EACH (use, operation->resources)
-        cycles = MAX(cycles, use->start_cycle + use->cycles);
-    return cycles;
-}
-
 static bool windows_overlap(uint32_t first_start, uint32_t first_cycles, uint32_t second_start,
                             uint32_t second_cycles)
 {
@@ -143,7 +133,7 @@ void check_pipelines(Checker *checker, const Flow *flow)
             if (!(walk.started = move_started_operation(machine, move)))
                 continue;
             walk.unit = machine->ports.items[move->destination.port].unit;
-            walk.busy_cycles = count_busy_cycles(walk.started);
+            walk.busy_cycles = unit_operation_cycles(walk.started);
             if (walk.busy_cycles < 2 || walk.unit == machine->control_unit || !path_start(&walk.path, step) ||
                 !path_assume_executed(&walk.path, move))
                 continue;

@@ -25,22 +25,12 @@ bool sites_conflict(const Site *earlier, const Site *later, uint32_t distance_cy
     return false;
 }
 
-static uint32_t pipeline_length(const UnitOperation *timing)
-{
-    uint32_t length = 0;
-    ARRAY_EACH (use, timing->resources)
-        length = MAX(length, use->start_cycle + use->cycles);
-    ARRAY_EACH (binding, timing->operands)
-        length = MAX(length, binding->start_cycle + binding->cycles);
-    return length;
-}
-
 static bool is_checked(const Unit *unit, PipelineChecks checks)
 {
     if (checks != PIPELINE_CHECKS_USUAL)
         return checks == PIPELINE_CHECKS_ALL;
     ARRAY_EACH (timing, unit->operations)
-        if (pipeline_length(timing) != pipeline_length(unit->operations.items))
+        if (unit_operation_cycles(timing) != unit_operation_cycles(unit->operations.items))
             return true;
     return unit->resources.count > 0;
 }
@@ -48,7 +38,7 @@ static bool is_checked(const Unit *unit, PipelineChecks checks)
 static void find_busy_cycles(Site *first, Site *end)
 {
     for (Site *site = first; site < end; site++)
-        for (uint32_t length = pipeline_length(site->timing); length > 1 && !site->busy_cycles; length--)
+        for (uint32_t length = unit_operation_cycles(site->timing); length > 1 && !site->busy_cycles; length--)
             for (const Site *later = first; later < end; later++)
                 if (sites_conflict(site, later, length - 1))
                     site->busy_cycles = length - 1;

@@ -14,16 +14,6 @@ static const struct {
     {OPERATION_SHR1_64, 1, 64},
 };
 
-static uint32_t pipeline_cycles(const UnitOperation *operation)
-{
-    uint32_t cycles = 1;
-    ARRAY_EACH (binding, operation->operands)
-        cycles = MAX(cycles, binding->start_cycle + binding->cycles);
-    ARRAY_EACH (resource, operation->resources)
-        cycles = MAX(cycles, resource->start_cycle + resource->cycles);
-    return cycles;
-}
-
 /* It seldom has a second read port, so the other moves of the instruction must do without it. */
 static void reserve_immediate_unit(Emitter *emitter, Terminal source)
 {
@@ -67,7 +57,7 @@ static bool trigger_with(Emitter *emitter, const UnitOperation *operation, const
     }
     if (!has_trigger || !emitter_can_join(emitter, &last, NO_PASSAGE))
         return false;
-    emitter->quiet_address = MAX(emitter->quiet_address, emitter->code.count + pipeline_cycles(operation));
+    emitter->quiet_address = MAX(emitter->quiet_address, emitter->code.count + unit_operation_cycles(operation));
     ARRAY_PUSH(emitter->arena, emitter->code, last);
     emitter->pins.count = pin_count;
     return true;
