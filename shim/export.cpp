@@ -88,7 +88,8 @@ class FunctionExport
         bool is_ours = instruction.getOpcode() > TargetOpcode::GENERIC_OP_END;
         if (is_ours) {
             result.opcode = ShimOpcode(instruction.getOperand(result.output_count).getImm());
-            result.detail = instruction.getOperand(result.output_count + 1).getImm();
+            result.detail =
+                instruction.getOperand(result.output_count + 1).getImm() & ((1 << DETAIL_BITS) - 1);
         } else if (instruction.isPHI()) {
             result.opcode = SHIM_PHI;
         } else if (instruction.isCopy() || instruction.isImplicitDef()) {

@@ -224,9 +224,16 @@ class Selector : public SelectionDAGISel
                  ArrayRef<SDValue> inputs)
     {
         SmallVector<EVT, 2> types(node->values());
+        auto *access = dyn_cast<MemSDNode>(node);
+        // LLVM merges machine nodes that have equal inputs, so all that tells two accesses apart must be in
+        // one.
+        if (access)
+            detail |= (access->getAddressSpace() << 5 | access->getMemoryVT().getStoreSize() << 1 |
+                       access->isVolatile())
+                      << DETAIL_BITS;
         MachineSDNode *selected =
             tagged_node(*CurDAG, SDLoc(node), instruction, opcode, detail, types, inputs);
-        if (auto *access = dyn_cast<MemSDNode>(node))
+        if (access)
             CurDAG->setNodeMemRefs(selected, access->getMemOperand());
         ReplaceNode(node, selected);
     }

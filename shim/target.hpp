@@ -23,6 +23,8 @@ namespace shim
 {
 // Each of our instructions has its ShimOpcode and its detail as its first inputs.
 constexpr unsigned TAG_OPERAND_COUNT = 2;
+// The bits above these in a detail only keep different accesses apart.
+constexpr unsigned DETAIL_BITS = 8;
 
 std::unique_ptr<llvm::TargetLowering> create_lowering(const llvm::TargetMachine &machine,
                                                       const llvm::TargetSubtargetInfo &subtarget,

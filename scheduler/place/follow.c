@@ -290,8 +290,8 @@ static void choose_risks(Follower *follower)
         const Step *step = is_risked ? graph_task(graph, value->producer)->step : NULL;
         is_risked = is_risked && (may_risk || !step || step->outputs.items[0].kind == OPERAND_TRANSIENT);
         ARRAY_EACH (user, value->users)
-            is_risked =
-                is_risked && positions[*user] <= positions[value->producer] + follower->plan->risk_span;
+            if (is_risked && may_risk)
+                is_risked = positions[*user] <= positions[value->producer] + follower->plan->risk_span;
         follower->board->is_risked[id] = is_risked;
     }
 }

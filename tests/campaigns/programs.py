@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
-from campaign import FAILED, PASSED, Result, conduct, fault, host_output, parser
+from campaign import FAILED, PASSED, WORK, Result, conduct, fault, host_output, parser
 from harness import MACHINES, OPENASIP_MACHINES, ROOT, run, skip_without
 
 SOURCES = ["bench/programs/*.c", "tests/campaigns/programs/*.c*", "examples/primes.c", "examples/mandelbrot.c"]
@@ -33,6 +33,14 @@ def able_to_print(machine: Path, folder: Path) -> Path:
     return folder / machine.name
 
 
+def random_machine(seed: int) -> Path:
+    path = WORK / f"machines/random{seed}.adf"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    run("tta", "new", "--random", seed, "-o", path)
+    return path
+
+
 def trial(options: Namespace, case: tuple[Path, Path, str]) -> list[Result]:
     source, machine, level = case
     with tempfile.TemporaryDirectory() as name:
@@ -46,6 +54,7 @@ def main() -> int:
     reader = parser(__doc__)
     reader.add_argument("patterns", nargs="*", default=["*"], help="which programs, such as 'bench/*' or '*/frames.c'")
     reader.add_argument("-a", "--machine", type=Path, action="append")
+    reader.add_argument("--random", type=int, nargs=2, metavar=("FIRST", "LAST"), help="on those machines of `tta new --random`")
     reader.add_argument("--only", choices=["ours", "openasip"], help="only one of the two sets of machines")
     reader.add_argument("-O", dest="levels", action="append", help="default: 3")
     reader.add_argument("--diagonal", type=int, metavar="SHIFT",
@@ -56,6 +65,8 @@ def main() -> int:
     folders = {"ours": [MACHINES], "openasip": [OPENASIP_MACHINES], None: [MACHINES, OPENASIP_MACHINES]}[options.only]
     machines = options.machine or [path for folder in folders for path in sorted(folder.glob("*.adf"))
                                    if path.stem != OPERATION_TRIGGERED]
+    if options.random:
+        machines = [random_machine(seed) for seed in range(options.random[0], options.random[1] + 1)]
     sources = [path for pattern in SOURCES for path in sorted(ROOT.glob(pattern))
                if any(fnmatch.fnmatch(str(path.relative_to(ROOT)), wanted) for wanted in options.patterns)]
     levels = options.levels or ["3"]

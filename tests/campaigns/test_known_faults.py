@@ -62,6 +62,11 @@ class Programs(KnownFault):
         for level in LEVELS:
             compile_and_run(SMALL, level, module, status=7)
 
+    def test_loads_of_two_sizes_from_one_address(self) -> None:
+        self.expect(SMALL, """
+            union both { unsigned char byte; unsigned short half; } cell = {.half = 0x1234}, *volatile pointer = &cell;
+            int main(void) { union both *at = pointer; printf("%x %x", at->byte, at->half); }""", "34 1234")
+
     def test_long_long_has_64_bits(self) -> None:
         self.expect(SMALL, 'volatile long long a = 3LL << 30; int main(void) { printf("%d", (int)(a * 10 / (1 << 30))); }', "30")
 
@@ -130,6 +135,13 @@ class Wiring(KnownFault):
             int main(void) { ((volatile int *)padding)[99] = 804007290; printf("%d", ((volatile int *)padding)[99]); }"""
         self.expect(self.machine("--immediate 8 remove-file IU add-immediate-unit IU B0:32 size=1 set-port LSU.in2 register=no"),
                     code, "804007290")
+
+    def test_stack_slots_are_copied_with_no_register_to_spare(self) -> None:
+        code = """
+            double fmod(double, double);
+            volatile double x = 29.5;
+            int main(void) { printf("%d", (int)fmod(x, 8)); }"""
+        self.expect(self.machine("--buses 1 --registers 5"), code, "5")
 
     def test_store_unit_on_no_guarded_bus(self) -> None:
         code = """
