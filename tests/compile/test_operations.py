@@ -18,6 +18,7 @@ def operation(name: str, inputs: int, outputs: int, dag: str) -> str:
 MODULE = f"""<osal version="0.1">
 {operation("MIX", 2, 1, "SimValue t; OP(shl, IO(1), 7, t); OP(xor, t, IO(2), IO(3));")}
 {operation("BUTTERFLY", 3, 2, "SimValue t; OP(mul, IO(2), IO(3), t); OP(add, IO(1), t, IO(4)); OP(sub, IO(1), t, IO(5));")}
+{operation("INDEX", 2, 1, "SimValue t; OP(shl, IO(1), 2, t); OP(add, IO(2), t, IO(3));")}
 {operation("OPAQUE", 1, 1, "")}
 </osal>"""
 
@@ -37,6 +38,14 @@ class Custom(CompilerTest):
         self.assertEqual((selected.count("= mix "), selected.count("= butterfly ")), (1, 1))
         self.assertEqual(self.output(source, machine=machine), self.host_output(source))
         self.assertNotIn("= mix ", self.selected(source, "--disable=custom-operations", machine=machine))
+
+    def test_chains_that_only_selection_makes_use_them(self):
+        source = """#include <stdio.h>
+            volatile int a = 2; int table[] = {5, 6, 7, 8}, *volatile start = table;
+            int main(void) { printf("%d", start[a]); }"""
+        machine = self.edited(SMALL, "add-unit OWN index")
+        self.assertIn("= index ", self.selected(source, machine=machine))
+        self.assertEqual(self.output(source, machine=machine), self.host_output(source))
 
     def test_macros_work_with_and_without_the_unit(self):
         source = """#include <stdio.h>

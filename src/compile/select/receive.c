@@ -321,6 +321,8 @@ static void end_function(void *context, const uint8_t *may_alias, uint32_t class
     mark_safe_accesses(emitter);
     if (compilation->enables[OPTIMISE_ADDRESSES])
         choose_short_constants(emitter);
+    if (compilation->enables[OPTIMISE_CUSTOM_OPERATIONS])
+        match_custom_operations(emitter);
     emitter->selection->module->functions.items[receiver->function_id] = receiver->function;
 }
 

@@ -105,6 +105,8 @@ void test_sign_bits(Emitter *emitter);
 void balance_chains(Emitter *emitter);
 /* fuse.c. Makes one operation of two where the machine has such a one. */
 void fuse_operations(Emitter *emitter);
+/* custom.c. Makes one custom operation of each chain that is the same as its DAG. */
+void match_custom_operations(Emitter *emitter);
 /* safety.c. Sets `is_safe` where an address is known to lie within its object. */
 void mark_safe_accesses(Emitter *emitter);
 #endif
