@@ -84,11 +84,15 @@ static void format_move(const Machine *machine, const Move *move, Text *page)
     const char *kind = move_starts(machine, move, OPERATION_IS_BRANCH | OPERATION_IS_CALL) ? "control"
                        : move_started_operation(machine, move)                             ? "trigger"
                                                                                            : "move";
-    text_format(page, "<td class=\"%s\">%s", kind, page_text(page, text_string(&text)));
+    /* A grid that is too wide breaks its moves before the arrow, and nowhere else. */
+    char *destination = strstr(text.bytes, " -> ");
+    *destination++ = '\0';
+    text_format(page, "<td class=\"%s\"><span>%s</span> <span>%s", kind, page_text(page, text.bytes),
+                page_text(page, destination));
     if (move->place.file && move->place.line)
         text_format(page, "<small title=\"%s\">:%u</small>", page_text(page, move->place.file),
                     move->place.line);
-    text_append(page, "</td>");
+    text_append(page, "</span></td>");
 }
 
 static void format_row(const Machine *machine, const Instruction *instruction, BusSet shown, Text *page)

@@ -28,13 +28,15 @@ static const char style[] =
     ".scroll{overflow:auto;max-width:100%}.beside{display:flex;flex-wrap:wrap;gap:8px "
     "48px;align-items:flex-start}\n"
     ".loop{display:grid;grid-template-columns:minmax(0,auto) minmax(28%,1fr);gap:16px;align-items:start}\n"
-    ".loop>div{max-height:560px;border:1px solid #d8dde4}\n"
+    ".loop>div{max-height:720px;border:1px solid #d8dde4}\n"
     ".grid td,.grid th{border:1px solid #e8ebef;padding:1px 6px;white-space:nowrap}.grid thead "
     "th{position:sticky;top:0;background:#fff}\n"
+    ".grid{line-height:1.25}.grid span{white-space:nowrap}.grid .control,.grid .move,.grid "
+    ".trigger{white-space:normal}\n"
     ".move{background:#e9f1fb}.trigger{background:#fde6d4}.control{background:#e2f3e2}.constant{background:#"
     "f0ebf8}\n"
     ".grid small{color:#566070;margin-left:6px}\n"
-    ".source{width:100%}.source td{border:0;padding:0 6px;white-space:pre;color:#6b7482}.source .used "
+    ".source{width:100%}.source td{border:0;padding:0 6px;white-space:pre-wrap;color:#6b7482}.source .used "
     "td{color:#1d2430;background:#fff7df}\n"
     "svg{display:block}.plot{max-width:100%;height:auto}\n";
 

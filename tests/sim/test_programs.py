@@ -4,6 +4,7 @@
 """
 import json
 import random
+import re
 import sys
 import unittest
 from pathlib import Path
@@ -36,6 +37,24 @@ class Programs(TestCase):
         limit = f"--max-cycles={random.Random(machine.stem + source.stem).randrange(whole[3]['cycles'])}"
         self.assertEqual(self.observe(machine, limit, "--engine=translate", "--translate-threshold=50"),
                          self.observe(machine, limit, "--engine=interpret"))
+
+    def translations(self, machine, *flags):
+        """The run without its messages, and the verdict and blocks of each translation."""
+        status, output, log, statistics = self.observe(machine, "--engine=translate", "--translate-threshold=20",
+                                                       "--log-translations", *flags)
+        lines = re.findall(r"steps: (\w+); blocks at (.*)", log.decode())
+        return (status, output, b"", statistics), [(verdict, blocks.split()) for verdict, blocks in lines]
+
+    def test_translations_are_merged_and_can_be_skipped(self):
+        machine = MACHINES / "dsp6.adf"
+        run("ttacc", "-a", machine, "-o", self.folder / "a.tpef", PROGRAMS / "vm.c")
+        whole = self.observe(machine, "--engine=interpret")
+        observed, log = self.translations(machine)
+        self.assertEqual(observed, whole)
+        self.assertTrue(any(set(blocks) > set(log[0][1]) for _, blocks in log), log)
+        observed, log = self.translations(machine, "--skip-translations=2-3")
+        self.assertEqual(observed, whole)
+        self.assertEqual([verdict for verdict, _ in log[:4]], ["done", "skipped", "skipped", "done"])
 
     def test_engines_agree(self):
         for machine, source in CELLS:

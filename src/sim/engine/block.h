@@ -116,6 +116,7 @@ struct Block {
     uint32_t length_limit, step_count;
     Block *next_version;    /* at the same address */
     bool is_claimed;        /* by a translation */
+    uint32_t position;      /* in the last region that claimed it */
     ARRAY(Block *) targets; /* some that STEP_DISPATCH has reached, if a jump alone decides it */
     Exit exit;
 };

@@ -124,7 +124,7 @@ Block *blocks_follow(Simulator *simulator, Block *block)
         blocks_find(simulator, address, context, block->length_limit == 1 ? 1 : BLOCK_LIMIT_INSTRUCTIONS);
     if (step->code != STEP_DISPATCH)
         block->edges[edge] = next;
-    else if (simulator->translator && !block->is_claimed && exit->loops == SLOT_ZERO)
+    else if (simulator->translator && exit->loops == SLOT_ZERO)
         note_target(simulator, block, next);
     return next;
 }

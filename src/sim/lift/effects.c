@@ -20,6 +20,10 @@ static Value is_illegal(Lift *lift, const Memory *memory, Value address, uint32_
     uint64_t mask = bits_mask(size_order), first = (memory->first + mask) & ~mask;
     uint64_t skipped = first - memory->first, end = memory->ends[size_order];
     uint64_t places = end > skipped ? (end - skipped + mask) >> size_order : 0;
+    if (!first && places && !(places & (places - 1)))
+        return LLVMBuildIsNotNull(
+            builder, LLVMBuildAnd(builder, address, lift_number(lift, 64, ~((places - 1) << size_order)), ""),
+            "");
     /* Rotation turns a misaligned offset into a huge one. */
     Value offset = first ? LLVMBuildSub(builder, address, lift_number(lift, 64, first), "") : address;
     if (size_order)

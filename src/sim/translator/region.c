@@ -4,15 +4,11 @@
 
 #include <stdlib.h>
 
-/* Small enough for the first results to come soon, large enough for a loop nest to stay in one piece. */
-enum { REGION_LIMIT_STEPS = 2000 };
+/* Translating a step takes as long as interpreting it 100,000 times. So a first translation is small, and
+ * holds only blocks that are about as hot as its hottest; a merged one keeps whole loop nests together. */
+enum { FIRST_LIMIT_STEPS = 400, FIRST_HEAT_RATIO = 16, MERGED_LIMIT_STEPS = 4000, MERGED_HEAT_RATIO = 256 };
 
 typedef ARRAY(Block *) BlockArray;
-
-static bool is_open(const Block *block, uint64_t least_count)
-{
-    return block && !block->is_claimed && block->length_limit > 1 && block->count >= least_count;
-}
 
 static int compare_heat(const void *first, const void *second)
 {
@@ -27,16 +23,16 @@ static int compare_heat(const void *first, const void *second)
 static void claim(Region *region, Block *block)
 {
     block->is_claimed = true;
-    block->native_entry = region->blocks.count;
+    block->position = region->blocks.count;
     region->step_count += block->step_count;
     ARRAY_PUSH(region->arena, region->blocks, (RegionBlock){.block = block, .count = block->count});
 }
 
 static uint32_t position_in(const Region *region, const Block *block)
 {
-    return block && block->native_entry < region->blocks.count &&
-                   region->blocks.items[block->native_entry].block == block
-               ? block->native_entry
+    return block && block->position < region->blocks.count &&
+                   region->blocks.items[block->position].block == block
+               ? block->position
                : NO_ID;
 }
 
@@ -51,22 +47,26 @@ static void link_blocks(Region *region)
     }
 }
 
-Region *region_select(Simulator *simulator, Block *seed, uint64_t least_count)
+static void claim_hottest(Region *region, BlockArray blocks, uint32_t limit_steps, uint64_t heat_ratio)
+{
+    if (blocks.count)
+        qsort(blocks.items, blocks.count, sizeof *blocks.items, compare_heat);
+    ARRAY_EACH (block, blocks)
+        if (region->step_count < limit_steps && (*block)->count >= blocks.items[0]->count / heat_ratio)
+            claim(region, *block);
+}
+
+static Region *create_region(void)
 {
     Arena *arena = arena_create();
     Region *region = ARENA_NEW(arena, Region, 1);
     region->arena = arena;
-    if (seed)
-        claim(region, seed);
-    BlockArray hot = {0};
-    ARRAY_EACH (block, simulator->blocks.all)
-        if (is_open(*block, least_count))
-            ARRAY_PUSH(arena, hot, *block);
-    if (hot.count)
-        qsort(hot.items, hot.count, sizeof *hot.items, compare_heat);
-    ARRAY_EACH (block, hot)
-        if (region->step_count < REGION_LIMIT_STEPS)
-            claim(region, *block);
+    return region;
+}
+
+static Region *finish_region(Simulator *simulator, Region *region)
+{
+    Arena *arena = region->arena;
     if (region->blocks.count == 0) {
         arena_destroy(arena);
         return NULL;
@@ -82,4 +82,28 @@ Region *region_select(Simulator *simulator, Block *seed, uint64_t least_count)
                                 host_execute,         host_commit,
                                 interpret_nan};
     return region;
+}
+
+Region *region_select(Simulator *simulator, Block *seed, uint64_t least_count)
+{
+    Region *region = create_region();
+    if (seed)
+        claim(region, seed);
+    BlockArray hot = {0};
+    ARRAY_EACH (block, simulator->blocks.all)
+        if (!(*block)->is_claimed && (*block)->length_limit > 1 && (*block)->count >= least_count)
+            ARRAY_PUSH(region->arena, hot, *block);
+    claim_hottest(region, hot, FIRST_LIMIT_STEPS, FIRST_HEAT_RATIO);
+    return finish_region(simulator, region);
+}
+
+Region *region_merge(Simulator *simulator)
+{
+    Region *region = create_region();
+    BlockArray translated = {0};
+    ARRAY_EACH (block, simulator->blocks.all)
+        if ((*block)->native)
+            ARRAY_PUSH(region->arena, translated, *block);
+    claim_hottest(region, translated, MERGED_LIMIT_STEPS, MERGED_HEAT_RATIO);
+    return finish_region(simulator, region);
 }

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t (*nan)(OperationId operation, uint64_t a, uint64_t b);
 } RegionHost;
 
-/* A block's position is its `native_entry`. */
+/* A block's position becomes its `native_entry` once the code is installed. */
 typedef struct {
     Arena *arena;
     uint32_t number, step_count;

@@ -12,16 +12,23 @@
 #include <stdatomic.h>
 
 enum {
-    DEFAULT_THRESHOLD = 2000,
+    DEFAULT_THRESHOLD = 20000,
+    POLL_LIMIT_CYCLES = 1 << 18,
+
+    /* Translations are merged once the run has left them so many thresholds of times, and again at each such
+     * factor more. */
+    MERGE_THRESHOLDS = 200,
+    MERGE_FACTOR = 16,
 
     /* A shorter run would be over before LLVM has loaded. */
-    START_CYCLES = 1 << 25,
+    START_CYCLES = 1 << 24,
     START_CYCLES_ON_ONE_CORE = 1 << 28,
 };
 
 struct Translator {
     Simulator *simulator;
     uint64_t threshold, poll_cycle, poll_interval_cycles;
+    uint64_t exit_count, merge_exit_count; /* from translated code */
     uint32_t region_count;
     bool has_failed;
 
@@ -47,7 +54,8 @@ bool translator_open(Simulator *simulator, Diagnostics *diagnostics)
     translator->threshold =
         options->translation_threshold ? options->translation_threshold : DEFAULT_THRESHOLD;
     translator->poll_interval_cycles =
-        MIN(translator->threshold, DEFAULT_THRESHOLD) * BLOCK_LIMIT_INSTRUCTIONS;
+        MIN(translator->threshold, POLL_LIMIT_CYCLES / BLOCK_LIMIT_INSTRUCTIONS) * BLOCK_LIMIT_INSTRUCTIONS;
+    translator->merge_exit_count = MIN(translator->threshold, UINT32_MAX) * MERGE_THRESHOLDS;
     if (!options->translation_threshold)
         translator->poll_cycle = parallel_core_count() > 1 ? START_CYCLES : START_CYCLES_ON_ONE_CORE;
     if (options->engine == ENGINE_TRANSLATE && !(translator->lifter = load_lifter()))
@@ -104,6 +112,7 @@ static void install(Translator *translator)
     Region *region = translator->region;
     ARRAY_EACH (entry, region->blocks) {
         entry->block->native = region->code;
+        entry->block->native_entry = entry - region->blocks.items;
         entry->block->leave_at = region->code ? 0 : UINT64_MAX;
     }
     log_region(translator, region);
@@ -113,10 +122,10 @@ static void install(Translator *translator)
 }
 
 /* Returns whether there is a region to translate. */
-static bool begin_region(Translator *translator, Block *seed, uint64_t least_count)
+static bool begin_region(Translator *translator, Region *region)
 {
     const SimulatorOptions *options = &translator->simulator->options;
-    if (!(translator->region = region_select(translator->simulator, seed, least_count)))
+    if (!(translator->region = region))
         return false;
     uint32_t number = translator->region->number = ++translator->region_count;
     if (number < options->first_skipped_translation || number > options->last_skipped_translation)
@@ -125,10 +134,17 @@ static bool begin_region(Translator *translator, Block *seed, uint64_t least_cou
     return false;
 }
 
-/* Blocks that are not yet hot come along, since they are likely to be parts of the same loop. */
-static void translate_now(Translator *translator, Block *block)
+static Region *merge_if_due(Translator *translator)
 {
-    if (begin_region(translator, block, (translator->threshold - 1) / 8 + 1)) {
+    if (translator->exit_count < translator->merge_exit_count)
+        return NULL;
+    translator->merge_exit_count = translator->exit_count * MERGE_FACTOR;
+    return region_merge(translator->simulator);
+}
+
+static void translate_now(Translator *translator, Region *region)
+{
+    if (begin_region(translator, region)) {
         translate(translator);
         install(translator);
     }
@@ -154,8 +170,10 @@ static void poll_thread(Translator *translator)
         pthread_join(translator->thread, NULL);
         install(translator);
     }
-    if (!translator->region && !translator->has_failed &&
-        begin_region(translator, NULL, translator->threshold))
+    if (translator->region || translator->has_failed)
+        return;
+    Region *region = region_select(translator->simulator, NULL, translator->threshold);
+    if (begin_region(translator, region ? region : merge_if_due(translator)))
         start_thread(translator);
 }
 
@@ -165,10 +183,13 @@ static Block *run_blocks(Translator *translator, Block *block)
     while (block && block->length && block->length <= frame->budget) {
         if (block->native) {
             block = block->native(frame, block);
+            translator->exit_count += !block || block->length <= frame->budget;
             if (!block && !frame->fault_step)
                 block = blocks_follow(translator->simulator, frame->unresolved);
         } else if (block->count >= block->leave_at) {
-            translate_now(translator, block);
+            /* Blocks that are not yet hot come along, since they are likely to be parts of the same loop. */
+            translate_now(translator,
+                          region_select(translator->simulator, block, (translator->threshold - 1) / 8 + 1));
         } else {
             block = interpret(frame, block);
         }
@@ -179,14 +200,16 @@ static Block *run_blocks(Translator *translator, Block *block)
 Block *translator_run(Translator *translator, Block *block)
 {
     Simulator *simulator = translator->simulator;
+    uint64_t cycle = simulator->outcome.cycles;
     if (simulator->options.engine == ENGINE_AUTO) {
-        uint64_t cycle = simulator->outcome.cycles;
         if (cycle >= translator->poll_cycle) {
             poll_thread(translator);
             translator->poll_cycle = cycle + translator->poll_interval_cycles;
         }
-        simulator->frame.budget = MIN(simulator->frame.budget, (int64_t)translator->poll_interval_cycles);
-        simulator->deadline = cycle + simulator->frame.budget;
+    } else {
+        translate_now(translator, merge_if_due(translator));
     }
+    simulator->frame.budget = MIN(simulator->frame.budget, (int64_t)translator->poll_interval_cycles);
+    simulator->deadline = cycle + simulator->frame.budget;
     return run_blocks(translator, block);
 }

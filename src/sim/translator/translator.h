@@ -18,4 +18,7 @@ Block *translator_run(Translator *translator, Block *block);
 /* Claims the hottest blocks that have run at least `least_count` times, `seed` (which may be NULL) among
  * them. Returns NULL if there is none. */
 Region *region_select(Simulator *simulator, Block *seed, uint64_t least_count);
+/* The hottest blocks that have been translated already, to be translated again as one. NULL if there is none.
+ */
+Region *region_merge(Simulator *simulator);
 #endif
