@@ -100,19 +100,24 @@ void emit_count_delay_slots(Region *region, uint32_t jump)
     }
 }
 
-static uint32_t count_idle_slots(const Region *region, const Board *board, uint32_t start)
+static void note_opening(Region *region, const Board *board, uint32_t start, const TaskId *exit)
 {
     const Graph *graph = board->graph;
-    int32_t end = board->cycles[ARRAY_LAST(graph->exits)], first = end;
-    int32_t least =
-        MAX(end - board->target->delay_slots,
-            graph->exits.count > 1 ? board->cycles[graph->exits.items[graph->exits.count - 2]] : 0);
-    if (ARRAY_LAST(graph->tasks).item->exit != EXIT_JUMP)
-        return 0;
+    const Task *task = graph_task(graph, *exit);
+    int32_t end = board->cycles[*exit], jump = end - board->target->delay_slots - 1, first = end;
+    int32_t least = MAX(jump + 1, exit > graph->exits.items ? board->cycles[exit[-1]] : 0);
+    if (task->item->destination.kind != OPERAND_NODE ||
+        (task->item->exit == EXIT_BRANCH ? task->guard == NO_ID : task->item->exit != EXIT_JUMP))
+        return;
     while (first > least && is_empty(&region->code.instructions.items[start + (uint32_t)first - 1]) &&
            row_is_free(board, board->flight_row, first - 1, first - 1))
         first--;
-    return (uint32_t)(end - first);
+    GuardId guard =
+        task->item->exit == EXIT_BRANCH ? board->transports[board->main_moves[*exit]].guard : NO_ID;
+    if (first < end)
+        ARRAY_PUSH(
+            region->arena, region->code.openings,
+            (Opening){start + (uint32_t)jump, (uint32_t)(end - first), guard, task->item->destination.id});
 }
 
 void emit_straight(Region *region, const Board *board)
@@ -133,8 +138,8 @@ void emit_straight(Region *region, const Board *board)
             emit_count_delay_slots(region, start + (uint32_t)board->cycles[*exit] - lead);
         if (kind == EXIT_BRANCH)
             region->code.last_branch_end = start + (uint32_t)board->cycles[*exit];
+        note_opening(region, board, start, exit);
     }
-    region->code.idle_slots = count_idle_slots(region, board, start);
 }
 
 static bool substitute_operand(Region *region, const Step *step, unsigned long number, Text *text)
@@ -210,5 +215,4 @@ void emit_assembly(Region *region, const Step *step)
             rebase_label(region, instruction->long_immediates.items[fixup.index].value, fixup, start);
         ARRAY_PUSH(region->arena, region->code.instructions, *instruction);
     }
-    region->code.idle_slots = 0;
 }

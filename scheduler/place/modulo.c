@@ -66,11 +66,14 @@ static bool try_interval(Search *search, int32_t interval, uint32_t tries)
     Plan furthest = {0};
     int32_t *furthest_cycles = NULL;
     uint32_t most_placed = 0;
+    TaskId furthest_failed = NO_ID;
     for (uint32_t index = 0; index < tries && (search->effort_left > 0 || (!search->best && index < 2));
          index++) {
         Plan plan;
         if (!index && search->best)
             plan = plan_copy(&search->planner, &search->best_plan);
+        else if (index % 3 == 2)
+            plan = plan_promote(&search->planner, &furthest, furthest_failed);
         else if (index >= 6 && index % 3)
             plan = plan_vary(&search->planner, &furthest, furthest_cycles);
         else
@@ -100,6 +103,7 @@ static bool try_interval(Search *search, int32_t interval, uint32_t tries)
         if (count_placed(board) >= most_placed) {
             most_placed = count_placed(board);
             furthest = plan;
+            furthest_failed = failed;
             furthest_cycles = ARENA_COPY(search->arena, board->cycles, graph->tasks.count);
             for (TaskId id = 0; id < graph->tasks.count; id++)
                 furthest_cycles[id] = furthest_cycles[id] == UNPLACED

@@ -141,5 +141,4 @@ void pipeline_emit(Region *region, const Board *board, uint32_t trip_count, void
     }
     emit_count_delay_slots(
         region, (uint32_t)(emitter.starts[kernel] + shape.interval - board->target->delay_slots - 1));
-    region->code.idle_slots = 0;
 }

@@ -18,10 +18,50 @@ static bool needs_placing(const Task *task)
     return !task->is_dead && !task->is_preset;
 }
 
+/* The cycles of the longest chain from the commit's old value back to it. */
+static int32_t measure_recurrence(const Planner *planner, TaskId commit, int32_t *lengths)
+{
+    const Graph *graph = planner->graph;
+    for (TaskId id = 0; id <= commit; id++) {
+        lengths[id] = UNPLACED;
+        ARRAY_EACH (dependence, graph_task(graph, id)->after)
+            if (dependence->distance ? dependence->task == commit : lengths[dependence->task] >= 0)
+                lengths[id] = MAX(lengths[id], (dependence->distance ? 0 : lengths[dependence->task]) +
+                                                   dependence->latency);
+    }
+    return lengths[commit];
+}
+
+/* The longest first. Those far shorter than the longest have room to spare, and are left out. */
+static IdArray find_recurrences(const Planner *planner)
+{
+    enum { SHORTEST = 3 };
+    const Graph *graph = planner->graph;
+    int32_t *lengths = ARENA_NEW(planner->arena, int32_t, graph->tasks.count),
+            *scratch = ARENA_NEW(planner->arena, int32_t, graph->tasks.count);
+    IdArray ends = {0};
+    for (TaskId id = 0; graph->is_loop && id < graph->tasks.count; id++) {
+        if (!needs_placing(graph_task(graph, id)) || graph_task(graph, id)->kind < TASK_COMMIT ||
+            (lengths[id] = measure_recurrence(planner, id, scratch)) < SHORTEST)
+            continue;
+        ARRAY_PUSH(planner->arena, ends, id);
+        for (TaskId *each = &ARRAY_LAST(ends); each > ends.items && lengths[each[-1]] < lengths[id]; each--) {
+            each[0] = each[-1];
+            each[-1] = id;
+        }
+    }
+    while (ends.count && 2 * lengths[ARRAY_LAST(ends)] < lengths[ends.items[0]])
+        ends.count--;
+    return ends;
+}
+
 Planner planner_create(Arena *arena, const Graph *graph)
 {
-    Planner planner = {graph, arena, ARENA_NEW(arena, DependenceArray, graph->tasks.count),
-                       0,     0,     {graph->tasks.count}};
+    Planner planner = {.graph = graph,
+                       .arena = arena,
+                       .followers = ARENA_NEW(arena, DependenceArray, graph->tasks.count),
+                       .random = {graph->tasks.count}};
+    planner.recurrences = find_recurrences(&planner);
     for (TaskId id = 0; id < graph->tasks.count; id++) {
         const Task *task = graph_task(graph, id);
         if (!needs_placing(task))
@@ -113,6 +153,9 @@ static int32_t *rank_tasks(const Planner *planner, Base base)
                        0};
     uint32_t count = 0, exits = 0;
     const TaskId *roots = list_roots(planner, &count);
+    if (base != BASE_SOURCE)
+        ARRAY_EACH (end, planner->recurrences)
+            rank_after_inputs(&ranking, *end);
     if (graph->is_loop)
         rank_after_inputs(&ranking, graph->tasks.count - 1);
     for (uint32_t index = 0; base != BASE_SOURCE && index < count; index++) {
@@ -237,6 +280,24 @@ static int32_t *find_due_cycles(const Planner *planner, const int32_t *cycles)
             due[id] = MAX(last, cycles[id]);
     }
     return due;
+}
+
+Plan plan_promote(Planner *planner, const Plan *plan, TaskId task)
+{
+    const Graph *graph = planner->graph;
+    Plan promoted = plan_copy(planner, plan);
+    int32_t *ranks = ARENA_NEW(planner->arena, int32_t, graph->tasks.count);
+    for (uint32_t position = 0; position < plan->order.count; position++)
+        ranks[plan->order.items[position]] = 4 * (int32_t)position;
+    ranks[task] -= 6 + (int32_t)random_below(&planner->random, (uint32_t)ranks[task] + 1);
+    for (TaskId id = task + 1; id--;)
+        ARRAY_EACH (dependence, graph_task(graph, id)->after)
+            if (!dependence->distance)
+                ranks[dependence->task] = MIN(ranks[dependence->task], ranks[id] - 1);
+    promoted.order = sort_tasks(planner, ranks, 0, NULL);
+    promoted.defers_commits &=
+        graph_task(graph, task)->kind != TASK_COMMIT || random_below(&planner->random, 2);
+    return promoted;
 }
 
 Plan plan_vary(Planner *planner, const Plan *plan, const int32_t *cycles)

@@ -24,6 +24,7 @@ typedef struct {
     DependenceArray *followers; /* by task: the dependences on it, each naming the later task */
     uint32_t task_count;        /* that need placing */
     int32_t patience;           /* the cycles past the last in use after which waiting cannot help */
+    IdArray recurrences;        /* of a loop: the tasks that end its tightest ones */
     Random random;
 } Planner;
 
@@ -34,6 +35,8 @@ Plan plan_make(Planner *planner, uint32_t index);
 Plan plan_safest(Planner *planner);
 /* A plan near one that gave those cycles. */
 Plan plan_vary(Planner *planner, const Plan *plan, const int32_t *cycles);
+/* The task comes earlier, with all that it needs. */
+Plan plan_promote(Planner *planner, const Plan *plan, TaskId task);
 Plan plan_copy(const Planner *planner, const Plan *plan);
 
 /* Places every task on an empty board. Returns NO_ID, or the task that did not fit. In place/follow.c. */

@@ -185,15 +185,21 @@ static StayId copy_to_file(Board *board, ValueId value, IdArray registers, Stati
     Window window =
         is_long ? (Window){0, ready - 1} : find_window(board, value, file, ready - 1, FROM_ANYWHERE);
     StayId found = 0;
-    for (int32_t write = window.last; !found && write >= MAX(window.first, window.last - COPY_SPAN);
-         write--) {
+    /* The sooner a loop's old value is copied, the sooner the next can replace it. */
+    const Value *copied = graph_value(board->graph, value);
+    bool hurries =
+        board->interval && copied->kind == VALUE_ENTRY && copied->commit != NO_ID && window.last < ready - 1;
+    if (hurries)
+        window.first = MAX(window.first, ready - board->interval);
+    for (int32_t step = 0; !found && step <= MIN(window.last - window.first, COPY_SPAN); step++) {
+        int32_t write = hurries ? window.first + step : window.last - step;
         if (!is_long && !transport_may_fit(board, NO_ID, file, write))
             continue;
         RegisterId holder =
             free_register(board, registers, file, route_claim_start(board, value, write), ready);
-        if (holder == NO_ID)
+        if (holder == NO_ID && !hurries)
             break;
-        found = copy_at(board, value, holder, write, ready, 0);
+        found = holder == NO_ID ? 0 : copy_at(board, value, holder, write, ready, 0);
     }
     if (found || is_long)
         return found;

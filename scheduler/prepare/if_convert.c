@@ -4,7 +4,7 @@
  * round. */
 #include "scheduler/prepare/prepare.h"
 
-enum { ROUND_LIMIT = 8, ARM_STEP_LIMIT = 96 };
+enum { ROUND_LIMIT = 8, ARM_STEP_LIMIT = 96, CONDITION_DEPTH = 4 };
 
 typedef struct {
     Operand value;
@@ -103,16 +103,29 @@ static Operand emit(Converter *converter, OperationId operation, Operand first, 
     return output;
 }
 
-/* The inner condition was computed on speculation, so unless it is a comparison it may hold anything. */
+/* A condition that was computed on speculation may hold anything, unless it is made of comparisons. */
+static bool is_clean(const Converter *converter, Operand condition, int depth)
+{
+    const WordOperations *word = &converter->target->word;
+    ARRAY_EACH (step, converter->steps) {
+        bool defines = false;
+        ARRAY_EACH (output, step->outputs)
+            defines |= operands_equal(*output, condition);
+        if (!defines)
+            continue;
+        bool is_logic = step->opcode == MACHINE_OPERATION && step->guard.kind == OPERAND_UNDEFINED &&
+                        (step->operation == word->and || step->operation == word->or);
+        return step_gives_condition(converter->target, step) ||
+               (is_logic && depth && is_clean(converter, step->inputs.items[0], depth - 1) &&
+                is_clean(converter, step->inputs.items[1], depth - 1));
+    }
+    return depth == CONDITION_DEPTH;
+}
+
 static Predicate conjoin(Converter *converter, Predicate outer, Predicate inner)
 {
     const Target *target = converter->target;
-    bool is_clean = true;
-    ARRAY_EACH (step, converter->steps)
-        ARRAY_EACH (output, step->outputs)
-            if (operands_equal(*output, inner.value))
-                is_clean = step_gives_condition(target, step);
-    if (!is_clean && outer.is_inverted)
+    if (outer.is_inverted && !is_clean(converter, inner.value, CONDITION_DEPTH))
         inner.value = emit(converter, target->word.and, inner.value, operand_number(1));
     if (outer.is_inverted == inner.is_inverted)
         return (Predicate){

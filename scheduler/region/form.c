@@ -123,13 +123,17 @@ static void extend_trace(Former *former, Trace *trace)
         const Node *head = cfg_node(cfg, edge->to);
         float chance = chance_of_end(cfg, trace->nodes) * edge->probability;
         float runs = former->function->calls * trace->frequency * chance;
-        uint32_t allowance = runs < 2 ? 2 : (runs < 30 ? 10 : (runs < 300 ? 30 : 60));
+        uint32_t allowance = runs < 2 ? 2 : (runs < 30 ? 12 : (runs < 300 ? 40 : 60));
         bool repeats = ids_find(trace->nodes, edge->to) != NO_ID;
+        /* An interpreter's cases are each too rare to earn a copy of the dispatch, but together they do. */
+        const Step *ending = node_control(cfg_node(cfg, next->nodes.items[next->own_count - 1]));
+        if (edge->is_back && ending && ending->opcode == MACHINE_INDIRECT &&
+            former->function->calls * head->frequency >= 10)
+            allowance = MAX(allowance, 20);
         if (next->size > allowance || size + next->size > REGION_STEP_LIMIT || chance < 0.2F ||
             !can_copy(former, next) ||
             (repeats &&
-             (head->forbids_unrolling || size + next->size > UNROLLED_STEP_LIMIT || chance < 0.5F)) ||
-            (edge->is_back && !repeats && last->successors.count > 1))
+             (head->forbids_unrolling || size + next->size > UNROLLED_STEP_LIMIT || chance < 0.5F)))
             return;
         size += MAX(next->size, 1);
         for (uint32_t index = 0; index < next->own_count; index++) {

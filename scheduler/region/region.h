@@ -37,12 +37,19 @@ typedef struct {
     bool sign_extends;
 } Fixup;
 
+/* A jump to a node, whose last delay slots nothing needs. */
+typedef struct {
+    uint32_t jump, idle_slots;
+    GuardId guard;
+    NodeId destination;
+} Opening;
+
 typedef struct {
     InstructionArray instructions;
     ARRAY(Fixup) fixups;
     uint32_t bypasses, delay_slots, filled_delay_slots;
     uint32_t last_branch_end; /* the instruction after the delay slots of the last branch */
-    uint32_t idle_slots;      /* at the end, after an unconditional jump or call, and needed by nothing */
+    ARRAY(Opening) openings;
     RegisterSet written;
 } Code;
 

@@ -14,7 +14,7 @@ enum { PIECE_ITEM_LIMIT = 240, LOOP_ITEM_LIMIT = 200 };
 enum { GUESSED_ITERATIONS = 12 };
 /* In the units of Board.effort: what the searches of a whole program may take together, and each step at
  * least. */
-enum { PROGRAM_EFFORT = 1500000, STEP_EFFORT = 60, MOST_STEP_EFFORT = 12000 };
+enum { PROGRAM_EFFORT = 450000, STEP_EFFORT = 60, MOST_STEP_EFFORT = 12000 };
 
 /* A region's share grows with the root of the cycles at stake, since those are only estimates. */
 static int64_t effort_for(const Region *region, uint32_t count)

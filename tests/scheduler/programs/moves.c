@@ -5,6 +5,7 @@
 // RUN: one_bus -O1 -S => SHARED
 // RUN: one_bus -O1 -S --disable=operand-sharing => UNSHARED
 // RUN: small3 -O1 -S --disable=delay-slots => EMPTY
+// RUN: small3 -O1 -S => TAKEN
 // RUN: small3 -O0 -S => SEQUENTIAL
 // RUN: small3 -O1 -S --primary-functions=shared_operand => SEQUENTIAL
 volatile int port;
@@ -70,4 +71,17 @@ void replaced_operand(void)
     port = 77;
     port = 78;
     port = 77;
+}
+
+// The slots after a branch hold the first work of its target, under its guard.
+// TAKEN-LABEL: :procedure taken_branch
+// TAKEN: [[GUARD:[?!]BOOL.[01]]] {{.*}} -> gcu.pc.jump
+// TAKEN: [[GUARD]] {{.*}} -> LSU.in1t.ld8
+// TAKEN-LABEL: :procedure
+void taken_branch(volatile signed char *place)
+{
+    if (__builtin_expect(port, 0))
+        port = chain(*place, 2, 3);
+    else
+        shared_operand();
 }
