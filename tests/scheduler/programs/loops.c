@@ -7,7 +7,6 @@ volatile int port;
 
 // CHECK: in 'counted': interval {{[3-5]}}, resource bound 3 {{.*}}; pipelined in {{[2-9]}} stages
 // CHECK: function 'counted': 0 spill moves, {{[1-9][0-9]*}} bypasses, {{[1-9]}} of {{[0-9]+}} delay slots filled
-// UNGUARDED: in 'counted': {{.*}}; pipelined in {{[2-9]}} stages
 // OFF: in 'counted': {{.*}}; not pipelined: switched off
 // HARDWARE: in 'counted': {{.*}} as a hardware loop
 // SOFTWARE: in 'counted': {{.*}} stages{{$}}
@@ -24,6 +23,15 @@ void aliased(int *products, const int *factors, int scale, int count)
 {
     for (int index = 0; index < count; index++)
         products[index] = factors[index] * scale;
+}
+
+// UNGUARDED: in 'squares': {{.*}}; pipelined in {{[2-9]}} stages
+int squares(const int *values, const int *end)
+{
+    int sum = 0;
+    for (; values != end; values++)
+        sum += *values * *values;
+    return sum;
 }
 
 // CHECK: in 'calling': not pipelined: it holds a call
