@@ -73,6 +73,10 @@ class Programs(TestCase):
         compile_and_run(DSP6, program, "--guest-entry", address, status=11)
         compile_and_run(DSP6, program, INTERPRETER, status=11)
 
+    def test_flags_cross_calls_if_a_function_looks_at_them(self) -> None:
+        program = build(self.folder / "a.elf", "-O0", PROGRAMS / "flags.c")
+        self.assertEqual(run_tta(program), run_qemu(program))
+
     def test_traps_happen_only_when_reached(self) -> None:
         passed = "tweq 4,5\ntwlt 5,4\ntwllt 4,5\ntdgti 4,0\ntdlti 6,0\ntwgt 6,5\ntwnei 6,0\n"
         for fatal, message in ((".long 0xf0000490", "no translation"), ("twlgt 4,5", "guest trap"), ("tdgti 6,5", "guest trap"), ("sc", "system call")):

@@ -32,6 +32,7 @@ enum { PPU_SP = 1, PPU_TOC = 2, PPU_THREAD = 13 };
      ~(PPU_KEPT | PPU_KEPT_FIELDS | PPU_SLOTS(PPU_SP, PPU_TOC) | PPU_SLOT(PPU_THREAD)))
 #define PPU_ARGUMENTS                                                                                        \
     (PPU_SLOTS(1, 12) | PPU_SLOTS(PPU_FPR + 1, PPU_FPR + 13) | PPU_SLOTS(PPU_VR + 2, PPU_VR + 13))
+#define PPU_FLAGS (PPU_SLOTS(PPU_CR, PPU_CR + 7) | PPU_SLOT(PPU_CARRY))
 #define PPU_RESULTS (PPU_SLOTS(3, 4) | PPU_SLOTS(PPU_FPR + 1, PPU_FPR + 8) | PPU_SLOT(PPU_VR + 2))
 
 /* What an instruction reads and writes. A slot that it writes in part is also read. */

@@ -127,17 +127,17 @@ static void note_landing(Body *body, uint32_t id, uint32_t next)
 static IrValue lift_call(Body *body, const PpuBlock *block, IrValue target, PpuSlots live_after)
 {
     const PpuFunction *callee = block->end.callee;
+    PpuSlots results = ppu_computed_results(body->lifter->program);
     IrValue status;
     if (callee) {
         note_arguments(body, callee);
         status = ppu_call_function(body->lifter, &body->emitter, callee);
     } else {
         PpuSlots inputs = ppu_computed_inputs(body->lifter->program, body->function, block);
-        status = ppu_call_computed(body->lifter, &body->emitter, target, inputs, live_after & PPU_RESULTS);
+        status = ppu_call_computed(body->lifter, &body->emitter, target, inputs, live_after & results);
     }
     /* Such a register is live only because a later callee may read more arguments than it is given. */
-    PpuSlots spoiled =
-        live_after & (callee ? callee->spoils : PPU_VOLATILE & ~PPU_RESULTS & ~PPU_SLOT(PPU_LR));
+    PpuSlots spoiled = live_after & (callee ? callee->spoils : PPU_VOLATILE & ~results & ~PPU_SLOT(PPU_LR));
     PPU_EACH_SLOT(slot, spoiled & ppu_local_slots(&body->emitter))
     for (unsigned part = 0; part < PPU_SLOT_CELLS; part++)
         ppu_set_fixed_cell(&body->emitter, slot * PPU_SLOT_CELLS + part, ir_i32(body->ir, 0));

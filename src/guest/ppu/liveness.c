@@ -47,6 +47,11 @@ PpuSlots ppu_computed_inputs(const PpuProgram *program, const PpuFunction *funct
     return program->computed_inputs | (may_stay ? function->written & PPU_VOLATILE : 0);
 }
 
+PpuSlots ppu_computed_results(const PpuProgram *program)
+{
+    return PPU_RESULTS | (program->passed_flags & PPU_VOLATILE);
+}
+
 /* What is live before a call, given what is after it. */
 static PpuSlots pass_call(Solver *solver, PpuFunction *function, const PpuBlock *block, PpuSlots after)
 {
@@ -54,6 +59,8 @@ static PpuSlots pass_call(Solver *solver, PpuFunction *function, const PpuBlock 
     PpuFunction *callee = block->end.callee;
     raise_flag(solver, &function->may_escape, callee ? callee->may_escape : program->computed_may_escape);
     if (callee) {
+        if (function->returns)
+            add(solver, &function->changes, callee->changes & program->passed_flags & ~function->saved);
         add(solver, &callee->outputs, after & callee->changes & ~callee->spoils);
         /* What the caller has not touched means nothing to it, whether it is restored or not. */
         bool is_captured = block->end.kind == END_CALL && ppu_function_captures(callee);
@@ -61,8 +68,9 @@ static PpuSlots pass_call(Solver *solver, PpuFunction *function, const PpuBlock 
         return (after & ~callee->changes) | (callee->inputs & ~idle);
     }
     /* A result may be an argument that the target never touches. */
-    add(solver, &program->computed_outputs, after & PPU_RESULTS);
-    return (after & ~(PPU_VOLATILE & ~PPU_RESULTS)) | ppu_computed_inputs(program, function, block);
+    PpuSlots results = ppu_computed_results(program);
+    add(solver, &program->computed_outputs, after & results);
+    return (after & ~(PPU_VOLATILE & ~results)) | ppu_computed_inputs(program, function, block);
 }
 
 /* What is live once the condition of the block's branch is known. */
@@ -130,16 +138,28 @@ static void pass_function(Solver *solver, PpuFunction *function)
         add(solver, &function->inputs,
             PPU_SLOTS(PPU_SP, PPU_TOC) | PPU_SLOT(PPU_LR) | (function->is_opaque ? PPU_ARGUMENTS : 0));
     if (function->is_dispatched) {
-        add(solver, &program->computed_inputs, function->inputs & (PPU_ARGUMENTS | PPU_SLOT(PPU_LR)));
+        add(solver, &program->computed_inputs,
+            function->inputs & (PPU_ARGUMENTS | PPU_SLOT(PPU_LR) | (program->passed_flags & PPU_VOLATILE)));
         raise_flag(solver, &program->computed_may_escape, function->may_escape);
     }
 }
 
+/* Takes back what the calling convention says of the flags. */
+static void pass_flags(PpuFunction *function, PpuSlots flags)
+{
+    function->ignores &= ~flags | function->saved;
+    function->spoils &= ~flags;
+    if (function->returns)
+        function->changes |= function->written & flags & ~function->saved;
+}
+
 void ppu_find_liveness(PpuProgram *program)
 {
+    ARRAY_EACH (function, program->functions)
+        pass_flags(*function, program->passed_flags);
     if (program->options->interpreter) {
-        program->computed_inputs = PPU_ARGUMENTS | PPU_SLOT(PPU_LR);
-        program->computed_outputs = PPU_RESULTS;
+        program->computed_inputs = PPU_ARGUMENTS | PPU_SLOT(PPU_LR) | (program->passed_flags & PPU_VOLATILE);
+        program->computed_outputs = ppu_computed_results(program);
         program->computed_may_escape = true;
     }
     /* Inputs spread to callers and outputs to callees, so the rounds go each way in turn. */

@@ -83,6 +83,9 @@ typedef struct {
     PpuFunction *entry;
     ARRAY(PpuFunction *) functions; /* a callee before its callers, unless it is recursive */
     bool keeps_fpscr;
+    /* PPU_FLAGS if some function looks at flags that it was given, so that every call must hand them on; or
+     * 0. */
+    PpuSlots passed_flags;
     bool has_computed_branch, computed_may_escape;
     PpuSlots computed_inputs, computed_outputs;
 } PpuProgram;
@@ -109,6 +112,8 @@ PpuSlots ppu_escaping_slots(const PpuFunction *function, const PpuBlock *block);
 bool ppu_function_captures(const PpuFunction *function);
 /* The registers that a computed branch stores for its target. */
 PpuSlots ppu_computed_inputs(const PpuProgram *program, const PpuFunction *function, const PpuBlock *block);
+/* The registers that mean something after a computed call. */
+PpuSlots ppu_computed_results(const PpuProgram *program);
 /* The registers that the block's successors need. */
 PpuSlots ppu_live_out(const PpuFunction *function, uint32_t block);
 uint32_t ppu_table_target(const PpuImage *image, const PpuTable *table, uint32_t index);

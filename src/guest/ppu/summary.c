@@ -107,6 +107,7 @@ static bool observes_fpscr(const PpuInstruction *instruction, uint32_t word)
 
 typedef struct {
     PpuSlots touched, written, saved, restored;
+    PpuSlots set;                        /* written by the function itself */
     PpuSlots damaged, damaged_at_return; /* not proven to be restored at some exit, or at a regular one */
     bool returns, returns_double;
 } Tally;
@@ -116,11 +117,14 @@ static void tally_steps(PpuProgram *program, const PpuBlock *block, uint32_t add
     for (const PpuStep *step = block->steps; step < block->steps + block->step_count; step++, address += 4) {
         const PpuInstruction *instruction = step->effects->instruction;
         tally->written |= step->effects->writes;
+        tally->set |= step->effects->writes;
         tally->touched |= step->effects->reads | step->effects->writes;
         if (step->role.kind != ROLE_NONE)
             *(step->role.kind == ROLE_SAVE ? &tally->saved : &tally->restored) |= PPU_SLOT(step->role.slot);
         program->keeps_fpscr |=
             instruction && observes_fpscr(instruction, ppu_image_word(program->image, address));
+        if (instruction && instruction->opcode == PPU_mfxer)
+            program->passed_flags = PPU_FLAGS;
     }
 }
 
@@ -170,6 +174,14 @@ static void conclude(PpuFunction *function, const Tally *tally, bool has_descrip
         function->ignores |= PPU_SLOT(PPU_TOC);
 }
 
+/* Compiled code reads flags that it has not set only to save them, in its frame or with all the kept
+ * registers. */
+static bool takes_flags(const Tally *tally)
+{
+    return tally->touched & PPU_FLAGS && !(tally->set & PPU_FLAGS) && !(tally->saved >> PPU_CR & 1) &&
+           (tally->touched & PPU_SLOTS(14, 31)) != PPU_SLOTS(14, 31);
+}
+
 void ppu_summarise(PpuProgram *program, PpuFunction *function, const PpuFacts *facts)
 {
     Tally tally = {0};
@@ -185,7 +197,9 @@ void ppu_summarise(PpuProgram *program, PpuFunction *function, const PpuFacts *f
                                                    : FLOW_UNKNOWN;
         function->is_opaque |= ppu_block_escapes(block);
     }
-    if (function->is_opaque && program->options->interpreter)
-        return;
-    conclude(function, &tally, ppu_image_descriptor(program->image, function->address) != NULL);
+    bool has_descriptor = ppu_image_descriptor(program->image, function->address) != NULL;
+    if (has_descriptor && takes_flags(&tally))
+        program->passed_flags = PPU_FLAGS;
+    if (!function->is_opaque || !program->options->interpreter)
+        conclude(function, &tally, has_descriptor);
 }
