@@ -1,4 +1,4 @@
-/* atexit, and its form for C++ destructors. */
+/* atexit, its form for C++ destructors, and at_quick_exit. */
 #include "../core/hooks.h"
 #include <stdlib.h>
 
@@ -8,28 +8,38 @@ typedef struct Handler {
     void *argument;
 } Handler;
 
-static Handler *newest;
+static Handler *newest, *newest_quick;
+
+static void run(Handler **list)
+{
+    while (*list) {
+        Handler *handler = *list;
+        *list = handler->previous;
+        handler->function(handler->argument);
+    }
+}
+
+static int add(Handler **list, void (*function)(void *), void *argument)
+{
+    Handler *handler = malloc(sizeof *handler);
+    if (!handler)
+        return -1;
+    *handler = (Handler){*list, function, argument};
+    *list = handler;
+    return 0;
+}
 
 static void run_handlers(void)
 {
-    while (newest) {
-        Handler *handler = newest;
-        newest = handler->previous;
-        handler->function(handler->argument);
-    }
+    run(&newest);
 }
 
 void *__dso_handle;
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *module)
 {
-    Handler *handler = malloc(sizeof *handler);
-    if (!handler)
-        return -1;
-    *handler = (Handler){newest, function, argument};
-    newest = handler;
     __tta_run_exit_handlers = run_handlers;
-    return 0;
+    return add(&newest, function, argument);
 }
 
 static void call_plain(void *function)
@@ -40,4 +50,15 @@ static void call_plain(void *function)
 int atexit(void (*function)(void))
 {
     return __cxa_atexit(call_plain, (void *)function, NULL);
+}
+
+int at_quick_exit(void (*function)(void))
+{
+    return add(&newest_quick, call_plain, (void *)function);
+}
+
+void quick_exit(int status)
+{
+    run(&newest_quick);
+    _Exit(status);
 }

@@ -104,6 +104,9 @@ def main() -> None:
     adapt(work)
     shutil.copytree(work / "libc/include", include, dirs_exist_ok=True, ignore=shutil.ignore_patterns(*UNWANTED_HEADERS))
     shutil.copytree(Path(__file__).parent / "include", include, dirs_exist_ok=True)
+    # These declare what runtime/libc adds.
+    replace(include / "complex.h", "#if defined(__CYGWIN__)", "#if 1")
+    replace(include / "sys/fenv.h", "//#define FE_TONEAREST", "#define FE_TONEAREST")
     units: dict[str, list[Path]] = {}
     for library, parts in ("libc", LIBC), ("libm", LIBM):
         for name, left_out in parts.items():

@@ -2,7 +2,6 @@
 import argparse
 import json
 import os
-import resource
 import signal
 import subprocess
 from collections import Counter
@@ -51,10 +50,6 @@ def host_output(folder: Path, arguments: Sequence[object], seconds: float) -> by
     return None if done.returncode else done.stdout
 
 
-def limit_processor_time() -> None:
-    resource.setrlimit(resource.RLIMIT_CPU, (PROCESSOR_SECONDS, PROCESSOR_SECONDS + 1))
-
-
 def fault(folder: Path, machine: Path, arguments: Sequence[object], expected: bytes | None) -> str:
     """Compiles and simulates. Says what went wrong, or nothing. With `expected` None, any output is right."""
     program = folder / "a.tpef"
@@ -63,7 +58,7 @@ def fault(folder: Path, machine: Path, arguments: Sequence[object], expected: by
         [BIN / "ttasim", "-a", machine, "-p", program, "--max-cycles", MAXIMUM_CYCLES],
     ]
     for tool, step in zip(("ttacc", "ttasim"), steps):
-        done = subprocess.run(list(map(str, step)), capture_output=True, stdin=subprocess.DEVNULL, preexec_fn=limit_processor_time)
+        done = subprocess.run(["prlimit", f"--cpu={PROCESSOR_SECONDS}:", *map(str, step)], capture_output=True, stdin=subprocess.DEVNULL)
         if done.returncode == -signal.SIGXCPU:
             return f"{tool} took more than {PROCESSOR_SECONDS} s"
         if done.returncode:

@@ -3,7 +3,7 @@ import re
 import unittest
 from pathlib import Path
 
-from harness import MACHINES, ROOT, TestCase, compile_and_run, run
+from harness import MACHINES, OPENASIP_MACHINES, ROOT, TestCase, compile_and_run, run
 
 SMALL = MACHINES / "small3.adf"
 LEVELS = ["-O0", "-O3"]
@@ -92,6 +92,14 @@ class Machines(KnownFault):
         for file in "size=4", "size=8 width=16", "size=4 width=64", "size=3 width=1", "size=1 buses=B0":
             machine = self.machine(f"--multipliers 1 --registers 8 add-file MORE {file}")
             self.assertEqual(compile_and_run(machine, HUFFMAN).output, HUFFMAN.with_suffix(".expected").read_bytes(), file)
+
+    @unittest.skipUnless(OPENASIP_MACHINES.exists(), "OpenASIP's machines are absent")
+    def test_openasip_machines_that_are_refused(self) -> None:
+        source = self.write("a.c", "volatile int cells[99]; int main(void) { for (int i = 0; i < 99; i++) cells[i] /= cells[i % 7]; }")
+        for name, cause in [("rv32im", "operation-triggered"), ("ti64x_subset_fc", "too large.*room for 33.*--ignore-memory-size"),
+                            ("ti64x_subset_fc_hwdiv", "too large.*room for 33.*--ignore-memory-size")]:
+            done = run("ttacc", "-a", OPENASIP_MACHINES / f"{name}.adf", "-o", self.folder / "a.tpef", source, status=1)
+            self.assertRegex(done.stderr.decode(), cause)
 
     def test_constants_arrive_whole(self) -> None:
         code = """

@@ -70,10 +70,14 @@ static void numbers(void)
     report("numbers");
 }
 
+static void farewell(void) { puts("quick"), fflush(stdout); }
+
 int main(void)
 {
     strings();
     heap();
     numbers();
-    return 0;
+    at_quick_exit(farewell);
+    atexit(abort);
+    quick_exit(0);
 }

@@ -1,6 +1,7 @@
 /* The mathematical library, to fewer digits than libraries differ in, and complex arithmetic. */
 #include "check.h"
 #include <complex.h>
+#include <fenv.h>
 #include <math.h>
 
 static NOINLINE void show(double value, double scale) { printf(" %lld", llround(value * scale)); }
@@ -21,8 +22,9 @@ int main(void)
         double complex z = (x + 2 * I) * (1 - x * I) / (3 + x * I);
         float complex w = (y + I) / (2 - y * I) * (y - I);
         show(creal(z), 1e10), show(cimag(z), 1e10), show(cabs(z), 1e10), show(cimagf(w), 1e3);
+        show(cimagl(cexpl(z) + csqrtl(z)), 1e10);
         show(__builtin_powi(x, i - 2), 1e10);
         putchar('\n');
     }
-    return 0;
+    return fegetround() != FE_TONEAREST || fesetround(FE_TONEAREST);
 }
