@@ -97,7 +97,8 @@ static int32_t find_horizon(const Graph *graph, uint32_t *capacity)
     ARRAY_EACH (task, graph->tasks) {
         if (task->is_dead || task->is_preset)
             continue;
-        int32_t moves = (int32_t)(task->inputs.count + task->outputs.count) + (task->guard != NO_ID ? 3 : 0);
+        int32_t moves = (int32_t)(task->inputs.count + task->outputs.count) + (task->guard != NO_ID ? 3 : 0) +
+                        (task->choice != NO_ID ? 5 : 0);
         int32_t longest = task->kind == TASK_EXIT ? graph->target->delay_slots + 1 : 1;
         ARRAY_EACH (way, task->ways) {
             longest = MAX(longest, (*way)->tail_cycles);

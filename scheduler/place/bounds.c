@@ -55,7 +55,7 @@ static void demand_moves(const Graph *graph, Bounds *bounds)
         if (task->is_dead || task->is_preset)
             continue;
         moves++;
-        inputs += task->kind == TASK_SELECT ? 1 : task->inputs.count;
+        inputs += task->kind == TASK_SELECT ? 1 : task->inputs.count + (task->choice != NO_ID);
         writes += task->kind == TASK_COMMIT ||
                   (task->kind == TASK_SELECT && graph_value(graph, task->outputs.items[0])->bits > 1);
     }

@@ -213,6 +213,20 @@ static void add_flow(Graph *graph, TaskId id, ValueId used, int32_t delay)
     }
 }
 
+/* `reader` is the task itself, or its choice. */
+static void add_flows(Graph *graph, TaskId id, const Task *reader, int32_t guarding)
+{
+    int32_t lead = reader->kind == TASK_EXIT ? graph->target->delay_slots + 1 : 0;
+    ARRAY_EACH (input, reader->inputs) {
+        if (task_chooses(graph, reader, *input))
+            add_flows(graph, id, graph_task(graph, reader->choice), guarding);
+        else
+            add_flow(graph, id, *input, lead);
+    }
+    if (reader->guard != NO_ID)
+        add_flow(graph, id, reader->guard, lead + guarding);
+}
+
 static int32_t guard_delay(const Target *target)
 {
     int32_t least = target->guard_registers.count
@@ -297,11 +311,7 @@ void graph_add_dependences(Graph *graph)
         const Task *task = graph_task(graph, id);
         if (task->is_dead || task->is_preset)
             continue;
-        int32_t lead = task->kind == TASK_EXIT ? graph->target->delay_slots + 1 : 0;
-        ARRAY_EACH (input, task->inputs)
-            add_flow(graph, id, *input, lead);
-        if (task->guard != NO_ID)
-            add_flow(graph, id, task->guard, lead + guarding);
+        add_flows(graph, id, task, guarding);
         if (graph->is_loop) {
             add_loop_control(graph, id);
             continue;

@@ -168,9 +168,9 @@ static bool redo_risk(Follower *follower, const Task *task)
 {
     Board *board = follower->board;
     uint32_t first = follower->position;
-    for (uint32_t index = 0; index <= task->inputs.count; index++) {
-        ValueId value = index < task->inputs.count ? task->inputs.items[index] : task->guard;
-        if (value == NO_ID || !board->is_risked[value] || board->values[value].keeper)
+    ARRAY_EACH (use, task->uses) {
+        ValueId value = *use;
+        if (!board->is_risked[value] || board->values[value].keeper)
             continue;
         board->is_risked[value] = false;
         first = MIN(first, ids_find((IdArray){follower->order, follower->position, 0},
@@ -215,7 +215,8 @@ static bool place_best_offer(Follower *follower)
         if (task->kind == TASK_EXIT)
             break;
         Request request = make_request(follower, id);
-        int32_t handicap = (int32_t)seen++ * plan->turn_cost - 4 * (int32_t)task->inputs.count -
+        int32_t handicap = (int32_t)seen++ * plan->turn_cost -
+                           4 * (int32_t)(task->inputs.count + (task->choice != NO_ID)) -
                            (task->kind == TASK_COMMIT ? 4 : 0);
         request.last = MIN(request.last, (best_score - handicap - 1) / plan->delay_cost);
         Offer offer;

@@ -45,6 +45,7 @@ static Task *add_task(Builder *builder, TaskKind kind, const ValueId *inputs, ui
                  .guard = NO_ID,
                  .needed_by = NO_ID,
                  .shadow = NO_ID,
+                 .choice = NO_ID,
                  .epoch = builder->epoch,
                  .destination = NO_ID,
                  .previous_exit = NO_ID};
@@ -400,6 +401,23 @@ static void close_loop(Builder *builder)
 static void add_use(Graph *graph, ValueId id, TaskId user)
 {
     ARRAY_PUSH(graph->arena, graph_value(graph, id)->users, user);
+    ARRAY_PUSH(graph->arena, graph_task(graph, user)->uses, id);
+}
+
+/* `reader` is the user itself, or its choice. */
+static void add_uses(Graph *graph, TaskId user, const Task *reader, bool *needs_word)
+{
+    ARRAY_EACH (input, reader->inputs) {
+        if (task_chooses(graph, reader, *input))
+            add_uses(graph, user, graph_task(graph, reader->choice), needs_word);
+        else
+            add_use(graph, *input, user);
+        needs_word[*input] = true;
+    }
+    if (reader->guard != NO_ID) {
+        add_use(graph, reader->guard, user);
+        graph_value(graph, reader->guard)->is_guard = true;
+    }
 }
 
 /* Backwards, so that a task's users are known when it comes up. */
@@ -414,14 +432,7 @@ static void find_users(Graph *graph)
             is_needed |= graph_value(graph, *output)->users.count > 0;
         if ((task->is_dead |= !is_needed))
             continue;
-        ARRAY_EACH (input, task->inputs) {
-            add_use(graph, *input, id);
-            needs_word[*input] = true;
-        }
-        if (task->guard != NO_ID) {
-            add_use(graph, task->guard, id);
-            graph_value(graph, task->guard)->is_guard = true;
-        }
+        add_uses(graph, id, task, needs_word);
         if (task->kind == TASK_COMMIT) {
             ARRAY_PUSH(graph->arena, graph_task(graph, task->last_exit)->releases, id);
             if (!graph->is_loop && !task->is_preset)
@@ -479,6 +490,7 @@ Graph *graph_build(Arena *arena, const Function *function, const Item *items, ui
     }
     if (is_loop)
         close_loop(&builder);
+    graph_find_choices(graph);
     find_users(graph);
     find_temporaries(&builder);
     graph_add_dependences(graph);

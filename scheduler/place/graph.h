@@ -51,6 +51,8 @@ typedef struct {
     IdArray inputs, outputs;
     ValueId guard; /* or NO_ID */
     bool is_inverted, is_dead;
+    TaskId choice; /* a select, marked dead, that gives an input straight to this task's port; or NO_ID */
+    IdArray uses;  /* the values that it reads, as data or as guards; a choice's stand for its output */
     ARRAY(Dependence) after;
     TaskId needed_by; /* the first exit that must wait for it */
     /* A branch that the task may run ahead of, under the guard that leads to it; or NO_ID. In a loop it is
@@ -93,6 +95,8 @@ int32_t task_latency(const Task *task, uint32_t output);
 /* For graph_build(), in place/dependences.c. */
 void graph_find_sum(Graph *graph, const Task *task);
 void graph_add_dependences(Graph *graph);
+/* In place/choice.c. */
+void graph_find_choices(Graph *graph);
 
 static inline Task *graph_task(const Graph *graph, TaskId task)
 {
@@ -102,6 +106,11 @@ static inline Task *graph_task(const Graph *graph, TaskId task)
 static inline Value *graph_value(const Graph *graph, ValueId value)
 {
     return &graph->values.items[value];
+}
+
+static inline bool task_chooses(const Graph *graph, const Task *task, ValueId input)
+{
+    return task->choice != NO_ID && graph_task(graph, task->choice)->outputs.items[0] == input;
 }
 
 static inline bool value_is_constant(const Value *value)

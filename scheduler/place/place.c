@@ -76,9 +76,17 @@ static bool occupy_unit(Board *board, const Trigger *trigger)
     return true;
 }
 
-static bool deliver_inputs(Board *board, const Trigger *trigger, GuardId guard, TaskId task)
+static bool is_chosen(const Board *board, const Trigger *trigger, TaskId task, uint32_t input)
+{
+    return task != NO_ID &&
+           task_chooses(board->graph, graph_task(board->graph, task), trigger->inputs[input]);
+}
+
+static bool deliver_trigger(Board *board, const Trigger *trigger, GuardId guard, TaskId task)
 {
     const Way *way = trigger->way;
+    if (is_chosen(board, trigger, task, way->trigger))
+        return choice_trigger(board, task, way, trigger->cycle);
     TransportId move = route_move(board, trigger->inputs[way->trigger], port_of(board, way, way->trigger),
                                   trigger->cycle, guard);
     if (!move)
@@ -87,16 +95,30 @@ static bool deliver_inputs(Board *board, const Trigger *trigger, GuardId guard, 
     board->transports[move].task = task;
     if (task != NO_ID)
         BOARD_SET(board, board->main_moves[task], move);
-    for (uint32_t input = 0; input < trigger->input_count; input++) {
-        LocationId port = port_of(board, way, input);
-        bool is_fleeting = target_location(board->target, port)->is_fleeting;
-        if (input != way->trigger &&
-            (is_fleeting || graph_value(board->graph, trigger->inputs[input])->kind != VALUE_UNDEFINED) &&
-            !route_operand(board, trigger->inputs[input], port,
-                           trigger->cycle + (is_fleeting ? (int32_t)way->operands[input].start_cycle : 0),
-                           read_end(trigger, input)))
+    return true;
+}
+
+static bool deliver_operand(Board *board, const Trigger *trigger, TaskId task, uint32_t input)
+{
+    LocationId port = port_of(board, trigger->way, input);
+    if (is_chosen(board, trigger, task, input))
+        return choice_operand(board, graph_task(board->graph, graph_task(board->graph, task)->choice), port,
+                              trigger->cycle, read_end(trigger, input));
+    bool is_fleeting = target_location(board->target, port)->is_fleeting;
+    return (!is_fleeting && graph_value(board->graph, trigger->inputs[input])->kind == VALUE_UNDEFINED) ||
+           route_operand(board, trigger->inputs[input], port,
+                         trigger->cycle +
+                             (is_fleeting ? (int32_t)trigger->way->operands[input].start_cycle : 0),
+                         read_end(trigger, input));
+}
+
+static bool deliver_inputs(Board *board, const Trigger *trigger, GuardId guard, TaskId task)
+{
+    if (!deliver_trigger(board, trigger, guard, task))
+        return false;
+    for (uint32_t input = 0; input < trigger->input_count; input++)
+        if (input != trigger->way->trigger && !deliver_operand(board, trigger, task, input))
             return false;
-    }
     return true;
 }
 
@@ -167,18 +189,17 @@ bool place_guard_test(Board *board, ValueId value, bool is_inverted, int32_t cyc
 
 void place_reconsider_inputs(Board *board, const Task *task, int32_t cycle)
 {
-    ARRAY_EACH (input, task->inputs)
-        if (board->values[*input].uses_left == 1 && graph_value(board->graph, *input)->kind == VALUE_RESULT &&
+    ARRAY_EACH (input, task->uses)
+        if (board->values[*input].uses_left == 1 && !graph_value(board->graph, *input)->is_guard &&
+            graph_value(board->graph, *input)->kind == VALUE_RESULT &&
             board_optimises(board, OPTIMISE_BYPASSING))
             stays_drop_unread(board, *input, MAX(cycle - RECONSIDER_SPAN, 1));
 }
 
 void place_consume_inputs(Board *board, const Task *task)
 {
-    ARRAY_EACH (input, task->inputs)
-        value_consume(board, *input);
-    if (task->guard != NO_ID)
-        value_consume(board, task->guard);
+    ARRAY_EACH (use, task->uses)
+        value_consume(board, *use);
 }
 
 /* Sets `guard`, which stays NO_ID if the task needs none. */

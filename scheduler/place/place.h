@@ -38,6 +38,10 @@ bool place_guard_test(Board *board, ValueId value, bool is_inverted, int32_t cyc
 bool place_commit(Board *board, TaskId id, Request request);
 bool place_select_at(Board *board, TaskId id, int32_t cycle, uint32_t variant);
 enum { SELECT_VARIANT_COUNT = 5 };
+/* In place/choice.c: the moves of a task's choice, to its trigger or to another port that holds the outcome
+ * from `cycle` to `last`. A function that fails may leave changes to be undone. */
+bool choice_trigger(Board *board, TaskId id, const Way *way, int32_t cycle);
+bool choice_operand(Board *board, const Task *select, LocationId port, int32_t cycle, int32_t last);
 /* In place/carry.c. A function that fails may leave changes to be undone. */
 /* The stay of the value that the register carries into an iteration, or 0. */
 StayId carry_find_old(const Board *board, RegisterId holder);
