@@ -97,6 +97,14 @@ bool AliasClasses::is_hidden(const Value *object)
     return entry->second;
 }
 
+// A front end's promise that a load reads nothing that was stored earlier in this call.
+static bool reads_no_store(const AAMDNodes &tags)
+{
+    return tags.Scope && any_of(tags.Scope->operands(), [](const MDOperand &scope) {
+               return cast<MDNode>(scope)->getOperand(0).equalsStr("tta.reads_no_store");
+           });
+}
+
 std::vector<uint8_t> AliasClasses::matrix()
 {
     BasicAAResult basic(function.getDataLayout(), function, analyses.library, analyses.assumptions,
@@ -139,6 +147,10 @@ std::vector<uint8_t> AliasClasses::matrix()
         for (size_t column = 1; column < row; column++)
             meets[row * size + column] = meets[column * size + row] =
                 classes_meet(classes[row], classes[column]);
+    for (size_t later = 1; later < size; later++)
+        if (reads_no_store(classes[later].tags))
+            for (size_t earlier = 1; earlier < size; earlier++)
+                meets[earlier * size + later] = false;
     return meets;
 }
 } // namespace shim

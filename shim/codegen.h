@@ -149,7 +149,8 @@ typedef struct {
     void (*block)(void *context, LLVMBasicBlockRef origin, uint32_t trip_count, bool forbids_unrolling);
     void (*successor)(void *context, uint32_t block, float probability);
     void (*instruction)(void *context, const ShimInstruction *instruction);
-    /* A square matrix by alias class, true at any two times in one call. Class 0 is any memory. */
+    /* A square matrix by alias class, with the earlier access as the row, true at any two times in one call.
+     * Class 0 is any memory. */
     void (*end_function)(void *context, const uint8_t *may_alias, uint32_t class_count);
 } ShimReceiver;
 

@@ -125,8 +125,8 @@ typedef struct {
     ARRAY(MachineBlock) blocks; /* block 0 is the entry and has no predecessor; none if undefined */
     uint32_t value_count;
     ARRAY(FrameObject) frame;
-    /* may_alias[a] has b if an access of class a can touch a byte that one of class b touches, at any two
-     * times in one call: in different iterations too. Class 0 is any memory. */
+    /* may_alias[a] has b if an access of class a can touch a byte that a LATER one of class b touches, at any
+     * two times in one call: in different iterations too. It need not be symmetric. Class 0 is any memory. */
     ARRAY(BitSet) may_alias;
     bool returns_twice; /* setjmp */
     bool is_cold;

@@ -86,6 +86,7 @@ def packed(values):
 
 class RunningCase(TestCase):
     """Runs lifted kernels on the host, or through ttacc and ttasim if GCN_TEST_MACHINE names a machine."""
+    machine = MACHINE
 
     @classmethod
     def setUpClass(cls):
@@ -95,9 +96,9 @@ class RunningCase(TestCase):
         (self.folder / "kernels.def").write_text("".join(f"KERNEL({name})\n" for name in names))
         (self.folder / "input.def").write_text(",".join(map(str, packed(data))))
         flags = [PROGRAMS / "runner.c", "-I", self.folder, f"-DGROUPS={groups}", f"-DSIZE={size}", f"-DOUTPUT_WORDS={output_words}", *flags]
-        if not MACHINE:
+        if not self.machine:
             return subprocess.run([gpu_host.link(self.folder, path, *flags, *self.runtime, guest=["gcn"])], capture_output=True, timeout=120)
-        machine = MACHINES / f"{MACHINE}.adf"
+        machine = MACHINES / f"{self.machine}.adf"
         run("ttacc", "-a", machine, "-o", self.folder / "a.tpef", "--disable=search", "--guest", "gcn", *flags, path)
         return run("ttasim", "-a", machine, "-p", self.folder / "a.tpef", status=None)
 

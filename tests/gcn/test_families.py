@@ -41,7 +41,7 @@ def at(offset, size, data=DATA):
     return int.from_bytes(gcn.packed(data)[offset:offset + size], "little")
 
 
-class Kernels(gcn.RunningCase):
+class Case(gcn.RunningCase):
     def check(self, cases, data=DATA, start=START, **descriptor):
         """A case is its assembly, with ';' between lines; the result for each work-item; and whether it needs the wave."""
         text = "".join(gcn.kernel_text(f"k{i}", (start + body + END).replace(";", "\n").replace("@", f".L{i}_"), **descriptor)
@@ -54,6 +54,8 @@ class Kernels(gcn.RunningCase):
                 self.assertEqual(output, [expect(item) % 2**32 for item in range(ITEMS)] + [UNTOUCHED])
                 self.assertEqual("whole waves" in summary[f"k{i}"], by_waves)
 
+
+class Kernels(Case):
     def test_exec(self):
         odd = "v_and_b32 v4, 1, v1; v_cmp_eq_u32 vcc, 1, v4;"
         self.check([
@@ -195,6 +197,53 @@ class Kernels(gcn.RunningCase):
             return -1 if result != result else bits(result)
         self.check([(steps + finish, quotient, False), (steps + "v_mov_b32 v5, v5;" + finish, quotient, False)], data)
 
+    def test_flushes_that_are_left_out_make_no_difference(self):
+        rng = random.Random(5)
+        data = [rng.getrandbits(1) << 31 | rng.choice([0, 1, 2, 26, 27, 28, 63, 64, 127]) << 23 | rng.choice([0, 1, 0x7FFFFF, rng.getrandbits(23)]) for _ in DATA]
+        constants = {"v5": 2.0**-100, "v6": 2.0**-104, "v7": 2.0**-126, "v8": 0.75, "v9": -1.5, "v10": 0.0}
+        operations = {"add": lambda a, b: a + b, "sub": lambda a, b: a - b, "mul": lambda a, b: a * b}
+        start = START + "buffer_load_dword v4, v[2:3], s[8:11], 0 addr64 offset:404;" + "".join(f"v_mov_b32 {name}, {bits(value)};" for name, value in constants.items())
+
+        def case(steps):
+            def expect(i):
+                values = constants | {"v1": model.flush(real(data[i])), "v4": model.flush(real(data[i + 101]))}
+                for name, result, left, right in steps:
+                    values[result] = model.flush(model.single(operations[name](values[left], values[right])))
+                return bits(values["v1"])
+            return ";".join("v_{}_f32 {}, {}, {}".format(*step) for step in steps), expect, False
+        cases = [case([(name, "v1", "v1", other)]) for name in operations for other in ["v1", "v4", *constants]]
+        cases += [case([("mul", "v1", "v1", "v1"), ("mul", "v4", "v4", other), (name, "v1", "v1", "v4")]) for name in ("add", "sub") for other in ("v4", "v9")]
+        cases += [case([("add", "v1", "v1", "v5"), ("mul", "v1", "v1", "v8"), ("mul", "v1", "v1", "v6")])]
+        cases += [(f"v_cmp_gt_f32 vcc, v1, {name}; v_cndmask_b32 v1, 0, 1, vcc", lambda i, bound=bound: model.flush(real(data[i])) > bound, False)
+                  for name, bound in constants.items()]
+        self.check(cases, data, start)
+
+    def test_a_refined_root_is_the_root(self):
+        data = [0, 1 << 31, 1, 1 << 23, 0x7F7FFFFF, 0x7F800000] + [word >> 1 & ~(1 << 23) for word in DATA]
+        self.check([("v_mul_f32 v5, 0x4f800000, v1; v_cmp_gt_f32 vcc, 0xf800000, v1; v_cndmask_b32 v1, v1, v5, vcc; v_rsq_f32 v5, v1; v_mul_f32 v6, v1, v5;"
+                     "v_mul_f32 v5, 0.5, v5; v_fma_f32 v7, -v5, v6, 0.5; v_fma_f32 v6, v6, v7, v6; v_fma_f32 v5, v5, v7, v5; v_fma_f32 v7, -v6, v6, v1;"
+                     "v_fma_f32 v5, v7, v5, v6; v_mul_f32 v6, 0x37800000, v5; v_cndmask_b32 v5, v5, v6, vcc; v_mov_b32 v4, 0x260;"
+                     "v_cmp_class_f32 vcc, v1, v4; v_cndmask_b32 v1, v5, v1, vcc", lambda i: bits(math.sqrt(model.flush(real(data[i])))), False)], data)
+
+    def test_entry_tests_that_change_within_a_row(self):
+        """The group's id is 0, which hides the numbers from the optimiser."""
+        def signed(word):
+            return (word + 2**31) % 2**32 - 2**31
+        tests = {"lt_u32": lambda a, b: a % 2**32 < b, "le_u32": lambda a, b: a % 2**32 <= b, "gt_i32": lambda a, b: signed(a) > signed(b),
+                 "le_i32": lambda a, b: signed(a) <= signed(b), "ne_u32": lambda a, b: a % 2**32 != b, "eq_u32": lambda a, b: a % 2**32 == b}
+        cases = []
+        for first, bound in [(0, 0), (0, 99), (2**32 - 40, 20), (2**32 - 40, 2**32 - 10), (2**31 - 50, 2**31 - 9), (2**31 - 50, 2**31 + 9)]:
+            numbers = f"s_lshl_b32 s20, s6, 7; s_add_u32 s20, s20, {first}; s_add_u32 s21, s6, {bound}; v_add_i32 v4, vcc, s20, v0;"
+            cases += [(numbers + f"v_cmpx_{name} vcc, v4, s21", lambda i, f=first, b=bound, t=test: DATA[i] if t(f + i, b) else UNTOUCHED, False)
+                      for name, test in tests.items()]
+        for others, passes in [("v_cmp_gt_u32 vcc, 70, v0", lambda i: i < 70), ("v_cmp_lt_i32 vcc, -1, v1", lambda i: DATA[i] < 2**31),
+                               ("v_cmp_eq_u32 vcc, s6, 1", lambda i: False)]:
+            cases.append((f"s_add_u32 s21, s6, 7; v_cmp_gt_u32 s[22:23], v0, s21; {others}; s_and_b64 exec, vcc, s[22:23]",
+                          lambda i, p=passes: DATA[i] if i > 7 and p(i) else UNTOUCHED, False))
+            cases.append((f"s_add_u32 s21, s6, 90; v_cmp_gt_u32 s[22:23], v0, s21; {others}; s_or_b64 exec, vcc, s[22:23]",
+                          lambda i, p=passes: DATA[i] if i > 90 or p(i) else UNTOUCHED, False))
+        self.check(cases)
+
     def compile(self, source, *flags):
         command = ["clang-22", "-x", "cl", "-cl-std=CL2.0", "-cl-no-stdinc", "--target=amdgcn-amd-amdhsa", "-mcpu=bonaire", "-nogpulib", "-w", "-c", *flags]
         subprocess.run([*command, gcn.PROGRAMS / source, "-o", self.folder / "k.o"], check=True)
@@ -245,6 +294,29 @@ table: .long 0xfeedface
             path = gcn.raw(text, self.folder / "my-shader.bin")
             self.assertIn(description, gcn.show(path))
             self.assertEqual(self.launch(path, ["my_shader"], DATA, 2, 50, ITEMS), [[word ^ 0xFEEDFACE for word in DATA[:ITEMS]]])
+
+
+class Overlapping(Case):
+    """Work-items overlap only once they are scheduled."""
+    machine = gcn.MACHINE or "wide12"
+
+    def test_a_work_item_keeps_the_order_of_its_own_accesses(self):
+        slow = "v_mul_lo_u32 v4, v1, v1; v_mul_lo_u32 v4, v4, v1;"
+        load_own = "buffer_load_dword v5, v[2:3], s[12:15], s6 addr64;"  # s6 is 0
+        self.check([
+            (slow + "buffer_store_dword v4, v[2:3], s[12:15], 0 addr64;" + load_own + "buffer_store_byte v0, v[2:3], s[12:15], s6 addr64; v_add_i32 v1, vcc, 1, v5",
+             lambda i: DATA[i] ** 3 + 1, False),
+            (slow + "v_mul_lo_u32 v6, v4, s6; v_add_i32 v6, vcc, v6, v2; v_mov_b32 v7, 0; buffer_load_dword v5, v[6:7], s[12:15], 0 addr64;"
+             "buffer_store_byte v0, v[2:3], s[12:15], s6 addr64; v_xor_b32 v1, v1, v5", lambda i: DATA[i] ^ UNTOUCHED, False),
+            ("s_add_u32 s20, s6, 9; @turn:;" + load_own + "v_mul_lo_u32 v5, v5, v1; buffer_store_dword v5, v[2:3], s[12:15], 0 addr64;"
+             "s_sub_u32 s20, s20, 1; s_cmp_lg_u32 s20, 0; s_cbranch_scc1 @turn; v_mov_b32 v1, v5", lambda i: UNTOUCHED * DATA[i] ** 9, False)])
+
+    def test_no_work_item_waits_for_the_store_of_the_last(self):
+        programs = gcn.gpu_host.PROGRAMS
+        for suffix in gcn.gpu_host.SUFFIXES.values():
+            remarks = gcn.run("ttacc", "-a", gcn.MACHINES / "dsp6.adf", "-o", self.folder / "a.tpef", "--remarks", "-DNAME=saxpy",
+                              programs / "launch.c", programs / f"saxpy{suffix}").stderr.decode()
+            self.assertRegex(remarks, r"in 'saxpy_part0'.*recurrence bound \d; pipelined")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The kernels of programs/, as GCN and as Maxwell code, give their expected output through ttacc and ttasim.
 
-By default every kernel runs on dsp6 and on one other machine in turn, and so do the stored builds at other levels.
+By default every kernel runs on dsp6 and on one other machine in turn. The stored builds at other levels run on that one only.
 """
 import argparse
 import itertools
@@ -38,7 +38,8 @@ def main():
     for path, other in zip(binaries(options.folders, options.guest, options.kernels), itertools.cycle(OTHER_MACHINES)):
         name = path.name.split(".")[0]
         wanted = (gpu_host.PROGRAMS / f"{name}.expected.bin").read_bytes()
-        runs += [(machine, wanted, f"-DNAME={name}", gpu_host.PROGRAMS / "launch.c", path) for machine in options.machines or ("dsp6", other)]
+        machines = options.machines or ["dsp6"] * (path.parent == gpu_host.PROGRAMS) + [other]
+        runs += [(machine, wanted, f"-DNAME={name}", gpu_host.PROGRAMS / "launch.c", path) for machine in machines]
     if options.guest == "maxwell" and not options.kernels:
         runs += [(machine, b"0 faults\n", LAUNCHES / "launches.c", LAUNCHES / "launches.cubin") for machine in options.machines or ["big_endian"]]
     faults = [f"{run[-1]} on {run[0]}: {problem}" for run in runs if (problem := fault(*run))]

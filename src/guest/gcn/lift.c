@@ -101,6 +101,18 @@ static Lifter *build(Arena *arena, const Ir *ir, const GcnKernel *kernel, const 
     return lifter;
 }
 
+static void finish(Gpu *gpu)
+{
+    /* What LLVM makes of singles, and of doubles. */
+    static const char *const roots[] = {
+        "z=Fmhg m=Ngga g=Fpep h=Fqeq e=Nqp% p=Mas q=Ms% s=E",
+        "z=Fnhk n=Nkka k=Fmhg m=Ngga g=Fpep h=Fqeq e=Nqp% p=Mas q=Ms% s=E",
+        NULL,
+    };
+    gpu_replace_refinements(gpu, NULL, roots);
+    gpu_finish(gpu);
+}
+
 GcnOutcome gcn_lift_kernel(Arena *arena, const Ir *ir, const GcnKernel *kernel, const GcnRoutines *routines,
                            Diagnostics *diagnostics)
 {
@@ -108,7 +120,7 @@ GcnOutcome gcn_lift_kernel(Arena *arena, const Ir *ir, const GcnKernel *kernel, 
         return (GcnOutcome){0};
     Lifter *lifter = build(arena, ir, kernel, routines, false);
     bool is_exact = single_lane_settle(&lifter->single, lifter->gpu, kernel->gpu.is_pixel_shader);
-    (is_exact ? gpu_finish : gpu_abandon)(lifter->gpu);
+    (is_exact ? finish : gpu_abandon)(lifter->gpu);
     single_lane_clean_up(ir);
     GcnOutcome outcome = {true, !is_exact, lifter->single.refused_at};
     if (!is_exact && kernel->gpu.is_pixel_shader) {

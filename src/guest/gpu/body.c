@@ -41,6 +41,16 @@ bool body_calls(IrValue value, const char *name)
     return strcmp(body_callee(value), name) == 0;
 }
 
+bool body_may_write(IrValue instruction)
+{
+    if (!LLVMIsACallInst(instruction))
+        return LLVMIsAStoreInst(instruction);
+    LLVMAttributeRef effects =
+        LLVMGetEnumAttributeAtIndex(LLVMGetCalledValue(instruction), LLVMAttributeFunctionIndex,
+                                    LLVMGetEnumAttributeKindForName("memory", strlen("memory")));
+    return !effects || LLVMGetEnumAttributeValue(effects) != 0;
+}
+
 IrValue body_call_pure(const Ir *ir, const char *name, LLVMTypeRef result, IrValue *arguments, size_t count)
 {
     bool is_new = !LLVMGetNamedFunction(ir->module, name);

@@ -28,6 +28,8 @@ uint32_t body_number(const Body *body, const void *block_or_instruction);
 /* The name of the function that the value calls, or "". */
 const char *body_callee(IrValue value);
 bool body_calls(IrValue value, const char *name);
+/* Whether the instruction is a store, or a call that is not known to leave memory alone. */
+bool body_may_write(IrValue instruction);
 void body_run_passes(IrValue function, const char *passes);
 /* Calls a function that the optimiser may move, merge and drop like arithmetic. */
 IrValue body_call_pure(const Ir *ir, const char *name, LLVMTypeRef result, IrValue *arguments, size_t count);

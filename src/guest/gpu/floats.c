@@ -1,5 +1,6 @@
 /* Float behaviour that GPUs have and C lacks. Flushing a denormal costs four operations, so it is left out
- * wherever the value was flushed before, or is a whole multiple of the least normal number. */
+ * wherever the value was flushed before and has only grown, is a whole multiple of the least normal number,
+ * or meets a constant that swamps a denormal. */
 #include "guest/gpu/internal.h"
 #include "support/bits.h"
 
@@ -87,6 +88,62 @@ static bool is_converted_integer(IrValue value)
     return LLVMIsASIToFPInst(value) || LLVMIsAUIToFPInst(value);
 }
 
+static bool is_rounded(IrValue value)
+{
+    return body_calls(value, "llvm.floor.f32") || body_calls(value, "llvm.ceil.f32") ||
+           body_calls(value, "llvm.trunc.f32") || body_calls(value, "llvm.rint.f32");
+}
+
+/* A denormal added to this, or taken from it, is rounded away. */
+#define LEAST_SWAMPING 0x1p-100F
+
+static float constant_size(IrValue value)
+{
+    uint32_t bits;
+    float real = 0;
+    if (constant_bits(value, &bits))
+        memcpy(&real, &bits, sizeof real);
+    return isfinite(real) ? fabsf(real) : 0;
+}
+
+/* Of the larger constant among two operands; 0 if there is none. */
+static float constant_operand_size(IrValue instruction)
+{
+    return fmaxf(constant_size(LLVMGetOperand(instruction, 0)),
+                 constant_size(LLVMGetOperand(instruction, 1)));
+}
+
+static bool is_sum(IrValue value)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    return opcode == LLVMFAdd || opcode == LLVMFSub;
+}
+
+/* Whether the value has no sign, unless it is a NaN. */
+static bool is_unsigned(IrValue value, unsigned depth)
+{
+    uint32_t bits;
+    value = gpu_unflushed(value);
+    if (constant_bits(value, &bits))
+        return !(bits & SIGN_BIT);
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    if (opcode != LLVMFAdd && opcode != LLVMFMul)
+        return opcode == LLVMUIToFP || body_calls(value, "llvm.fabs.f32");
+    IrValue left = LLVMGetOperand(value, 0), right = LLVMGetOperand(value, 1);
+    return (opcode == LLVMFMul && left == right) ||
+           (depth && is_unsigned(left, depth - 1) && is_unsigned(right, depth - 1));
+}
+
+/* Whether the result is at least as far from zero as an operand, unless it is zero. */
+static bool never_shrinks(IrValue instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode == LLVMFMul)
+        return constant_operand_size(instruction) >= 1;
+    return opcode == LLVMFAdd && (LLVMGetOperand(instruction, 0) == LLVMGetOperand(instruction, 1) ||
+                                  is_unsigned(instruction, SEARCH_DEPTH));
+}
+
 /* An N such that the value, if finite, is a multiple of 2^N. Rounding keeps that true. */
 static int granule(IrValue value, unsigned depth)
 {
@@ -97,8 +154,10 @@ static int granule(IrValue value, unsigned depth)
             return bits << 1 ? LEAST_EXPONENT : NO_FRACTION;
         return exponent - 150 + __builtin_ctz(bits | 1U << 23);
     }
-    if (is_converted_integer(value))
+    if (is_converted_integer(value) || is_rounded(value))
         return 0;
+    if (body_calls(value, "llvm.sqrt.f32"))
+        return LEAST_EXPONENT / 2 - 24;
     if (!LLVMIsAInstruction(value) || depth == 0)
         return LEAST_EXPONENT;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
@@ -112,6 +171,9 @@ static int granule(IrValue value, unsigned depth)
         return LEAST_EXPONENT;
     int left = granule(LLVMGetOperand(value, opcode == LLVMSelect ? 2 : 0), depth - 1);
     int right = granule(LLVMGetOperand(value, 1), depth - 1);
+    /* A sum with a constant is at least half of it, or else the other term is. */
+    if (is_sum(value) && constant_operand_size(value) >= LEAST_SWAMPING)
+        return MAX(MIN(left, right), ilogbf(constant_operand_size(value)) - 24);
     if (!is_fused)
         return opcode == LLVMFMul ? left + right : MIN(left, right);
     int addend = granule(LLVMGetOperand(value, 2), depth - 1);
@@ -132,9 +194,12 @@ static bool may_give_denormal(const Body *body, const bool *suspect, IrValue ins
         return false;
     if (keeps_magnitude(instruction))
         return may_be_denormal(body, suspect, LLVMGetOperand(instruction, 0));
-    if (!LLVMIsAPHINode(instruction) && !LLVMIsASelectInst(instruction))
-        return LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMFloatTypeKind ||
-               granule(instruction, SEARCH_DEPTH) < LEAST_NORMAL_EXPONENT;
+    bool is_single = LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMFloatTypeKind;
+    if (is_single && granule(instruction, SEARCH_DEPTH) >= LEAST_NORMAL_EXPONENT)
+        return false;
+    if (!LLVMIsAPHINode(instruction) && !LLVMIsASelectInst(instruction) &&
+        !(is_single && never_shrinks(instruction)))
+        return true;
     for (int i = LLVMIsASelectInst(instruction) != NULL; i < LLVMGetNumOperands(instruction); i++)
         if (may_be_denormal(body, suspect, LLVMGetOperand(instruction, i)))
             return true;
@@ -144,15 +209,32 @@ static bool may_give_denormal(const Body *body, const bool *suspect, IrValue ins
 static IrValue build_flush(const Ir *ir, IrValue value)
 {
     IrValue bits = ir_bitcast(ir, value, ir->i32);
+    if (is_unsigned(value, SEARCH_DEPTH))
+        return ir_bitcast(
+            ir, ir_select(ir, ir_compare_constant(ir, LLVMIntULT, bits, 1U << 23), ir_i32(ir, 0), bits),
+            ir->f32);
     IrValue is_tiny =
         ir_compare_constant(ir, LLVMIntEQ, ir_binary_constant(ir, LLVMAnd, bits, EXPONENT_BITS), 0);
     return ir_bitcast(ir, ir_select(ir, is_tiny, ir_binary_constant(ir, LLVMAnd, bits, SIGN_BIT), bits),
                       ir->f32);
 }
 
+/* Next to a large enough constant, a denormal has the effect of a zero anyway. */
+static void bypass_flushes(IrValue user)
+{
+    if ((!is_sum(user) && !LLVMIsAFCmpInst(user)) ||
+        LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(user, 0))) != LLVMFloatTypeKind ||
+        constant_operand_size(user) < LEAST_SWAMPING)
+        return;
+    for (unsigned i = 0; i < 2; i++)
+        LLVMSetOperand(user, i, gpu_unflushed(LLVMGetOperand(user, i)));
+}
+
 void gpu_expand_flushes(Gpu *gpu)
 {
     Body body = body_read(gpu->arena, gpu->function);
+    ARRAY_EACH (user, body.instructions)
+        bypass_flushes(*user);
     const IrValue *instructions = body.instructions.items;
     bool *suspect = ARENA_NEW(gpu->arena, bool, body.instructions.count);
     for (bool changed = true; changed;) {

@@ -113,6 +113,14 @@ IrValue gpu_saturate(Gpu *gpu, IrValue value);
 /* Truncates an f32 or f64 and clamps it to the integer's range; a NaN gives 0. */
 IrValue gpu_float_to_integer(Gpu *gpu, IrValue value, unsigned width_bits, bool is_signed);
 
+/* After gpu_simplify: replaces the refinements of an estimate by a / b, or by the root of a. Each list of
+ * recipes is NULL or ends with NULL.
+ *
+ * A recipe is a list of steps, the result z first. A step is a letter, '=', an operator and its operands: F
+ * is x * y + z, N is z - x * y, M is x * y and E is an estimate. A letter that has no step is an input; 0 and
+ * 1 are themselves, % is a half, and a dot is anything. */
+void gpu_replace_refinements(Gpu *gpu, const char *const *quotients, const char *const *roots);
+
 /* Pixel shaders. All values are f32; axis 0 is x, and 1 is y. */
 
 /* Of the pixel's centre in the image. */

@@ -17,7 +17,7 @@ struct Gpu {
     GpuKernel kernel;
     IrValue function, private_memory;
     uint32_t input_count;
-    bool is_simplified;
+    bool is_simplified, has_atomics;
     ValueArray shared_loads, shared_stores; /* an atomic counts as a store */
 };
 
@@ -35,6 +35,7 @@ void gpu_order_waits(Gpu *gpu);
 void gpu_recover_pointers(Gpu *gpu);
 void gpu_expand_flushes(Gpu *gpu);
 void gpu_raise_alignments(Gpu *gpu);
+void gpu_mark_independent_loads(Gpu *gpu);
 
 typedef struct {
     IrValue function;

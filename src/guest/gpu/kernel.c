@@ -200,6 +200,7 @@ void gpu_finish(Gpu *gpu)
     gpu_recover_pointers(gpu);
     gpu_raise_alignments(gpu);
     gpu_expand_flushes(gpu);
+    gpu_mark_independent_loads(gpu);
     Parts parts = gpu_split(gpu);
     add_descriptor(gpu, &parts);
     drop_marker(gpu->ir, WAIT_MARKER);

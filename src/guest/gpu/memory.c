@@ -107,6 +107,7 @@ IrValue gpu_begin_update(Gpu *gpu, IrValue pointer, unsigned width_bits)
         ir_load(gpu->ir, ir_integer_type(gpu->ir, width_bits), pointer, natural_alignment(width_bits));
     if (is_shared(gpu, pointer))
         ARRAY_PUSH(gpu->arena, gpu->shared_stores, read);
+    gpu->has_atomics = true;
     return swap_order(gpu->ir, read);
 }
 

@@ -11,6 +11,7 @@ enum { COPY_FACTOR_LIMIT = 3 };
 typedef struct {
     Gpu *gpu;
     const ItemState *state;
+    EntryTests tests;
     IrValue function, parameters[PARAMETER_COUNT];
     LLVMBasicBlockRef *blocks, next_item; /* by the work-item's block */
     IrValue *copies;                      /* by the work-item's instruction */
@@ -140,23 +141,74 @@ static void dispatch(const Copier *copier, uint32_t first, uint32_t count)
         LLVMAddCase(choice, ir_i32(ir, i), resume(copier, i));
 }
 
+static IrValue likely(const Ir *ir, IrValue condition)
+{
+    return ir_intrinsic(ir, "llvm.expect", IR_VALUES(condition, ir_constant(ir->i1, true)));
+}
+
+static void copy_expression(const Copier *copier, IrValue value)
+{
+    if (!LLVMIsAInstruction(value))
+        return;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        copy_expression(copier, LLVMGetOperand(value, i));
+    copy_instruction(copier, value);
+}
+
+/* Returns where the stretch of work-items ends that get the same answers as the one at `first`. */
+static IrValue find_stretch(Copier *copier, IrValue first, IrValue length, IrValue *passes)
+{
+    const Ir *ir = copier->gpu->ir;
+    IrValue second = ir_binary_constant(ir, LLVMAdd, first, 1),
+            others = ir_binary(ir, LLVMSub, length, second);
+    copier->parameters[PARAMETER_X] = first;
+    *passes = ir_constant(ir->i1, true);
+    ARRAY_EACH (test, copier->tests) {
+        copy_expression(copier, test->comparison);
+        /* A test that used to follow another may be poison where that one fails. */
+        IrValue comparison = copy_of(copier, test->comparison),
+                answer = LLVMBuildFreeze(ir->builder, comparison, "");
+        *passes = ir_binary(ir, LLVMAnd, *passes, test->wanted ? answer : ir_not(ir, answer));
+        if (test->counting_side == NO_ID)
+            continue;
+        IrValue alike =
+            LLVMBuildFreeze(ir->builder, gpu_items_alike(ir, comparison, test->counting_side), "");
+        others = ir_intrinsic(ir, "llvm.umin", IR_VALUES(others, alike));
+    }
+    return ir_binary(ir, LLVMAdd, second, others);
+}
+
 /* Leaves the builder at the start of the loop's body. */
 static void open_row_loop(Copier *copier)
 {
     const Ir *ir = copier->gpu->ir;
     IrValue counter = ir_variable(ir, ir->i32, "x");
     ir_store(ir, ir_i32(ir, 0), counter, 4);
-    IrValue length = ir_resize(ir, gpu_read_value(copier->gpu, copier->function, GPU_ROW_ITEMS), 32);
-    LLVMBasicBlockRef head = ir_new_block(ir, "item"), done = ir_new_block(ir, "done");
+    IrValue length = ir_resize(ir, gpu_read_value(copier->gpu, copier->function, GPU_ROW_ITEMS), 32),
+            end = length;
+    LLVMBasicBlockRef head = ir_new_block(ir, "item"), done = ir_new_block(ir, "done"), after = done;
     copier->next_item = ir_new_block(ir, "next_item");
-    LLVMBuildBr(ir->builder, head);
+    if (copier->tests.count) {
+        LLVMBasicBlockRef stretch = ir_new_block(ir, "stretch");
+        after = ir_new_block(ir, "next_stretch");
+        LLVMBuildBr(ir->builder, stretch);
+        ir_enter(ir, stretch);
+        IrValue passes;
+        end = find_stretch(copier, ir_load(ir, ir->i32, counter, 4), length, &passes);
+        LLVMBuildCondBr(ir->builder, likely(ir, passes), head, after);
+        ir_enter(ir, after);
+        ir_store(ir, end, counter, 4);
+        LLVMBuildCondBr(ir->builder, likely(ir, ir_compare(ir, LLVMIntEQ, end, length)), done, stretch);
+    } else {
+        LLVMBuildBr(ir->builder, head);
+    }
     ir_enter(ir, done);
     LLVMBuildRetVoid(ir->builder);
 
     ir_enter(ir, copier->next_item);
     IrValue next = LLVMBuildNUWAdd(ir->builder, ir_load(ir, ir->i32, counter, 4), ir_i32(ir, 1), "");
     ir_store(ir, next, counter, 4);
-    LLVMBuildCondBr(ir->builder, ir_compare(ir, LLVMIntNE, next, length), head, done);
+    LLVMBuildCondBr(ir->builder, ir_compare(ir, LLVMIntNE, next, end), head, after);
 
     ir_enter(ir, head);
     IrValue x = copier->parameters[PARAMETER_X] = ir_load(ir, ir->i32, counter, 4);
@@ -165,11 +217,12 @@ static void open_row_loop(Copier *copier)
                   ir_binary_constant(ir, LLVMMul, x, copier->state->item_bytes));
 }
 
-static IrValue build_part(Gpu *gpu, const ItemState *state, uint32_t first, uint32_t count)
+static IrValue build_part(Gpu *gpu, const ItemState *state, EntryTests tests, uint32_t first, uint32_t count)
 {
     Arena *arena = gpu->arena;
     Copier copier = {.gpu = gpu,
                      .state = state,
+                     .tests = tests,
                      .function = gpu_add_function(gpu, arena_format(arena, "part%u", first), PARAMETER_X),
                      .blocks = ARENA_NEW(arena, LLVMBasicBlockRef, state->body.blocks.count),
                      .copies = ARENA_NEW(arena, IrValue, state->body.instructions.count),
@@ -187,7 +240,7 @@ static IrValue build_part(Gpu *gpu, const ItemState *state, uint32_t first, uint
     dispatch(&copier, first, count);
     BITSET_EACH (block, reached)
         copy_block(&copier, block);
-    body_run_passes(copier.function, "sroa,simplifycfg,early-cse");
+    body_run_passes(copier.function, "lower-expect,sroa,simplifycfg,early-cse");
     return copier.function;
 }
 
@@ -201,12 +254,14 @@ static bool copies_stay_small(Arena *arena, const ItemState *state)
 
 Parts gpu_split(Gpu *gpu)
 {
+    EntryTests tests = gpu_take_entry_tests(gpu);
     ItemState state = gpu_find_state(gpu);
     Parts parts = {.item_bytes = state.item_bytes};
-    IrValue common =
-        copies_stay_small(gpu->arena, &state) ? NULL : build_part(gpu, &state, 0, state.resumptions.count);
+    IrValue common = copies_stay_small(gpu->arena, &state)
+                         ? NULL
+                         : build_part(gpu, &state, tests, 0, state.resumptions.count);
     for (uint32_t i = 0; i < state.resumptions.count; i++) {
-        Part part = {common ? common : build_part(gpu, &state, i, 1), state.resumptions.items[i].wait};
+        Part part = {common ? common : build_part(gpu, &state, tests, i, 1), state.resumptions.items[i].wait};
         ARRAY_PUSH(gpu->arena, parts.list, part);
     }
     LLVMDeleteFunction(gpu->function);

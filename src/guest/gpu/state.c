@@ -64,8 +64,7 @@ static void move_arrays_to_record(const Gpu *gpu, ItemState *state)
     }
 }
 
-/* Whether the value follows from the ids and the arguments alone. */
-static bool can_recompute(const Gpu *gpu, IrValue value, unsigned *budget)
+bool gpu_can_recompute(const Gpu *gpu, IrValue value, unsigned *budget)
 {
     if (!LLVMIsAInstruction(value))
         return true;
@@ -76,18 +75,18 @@ static bool can_recompute(const Gpu *gpu, IrValue value, unsigned *budget)
         return false;
     --*budget;
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        if (!can_recompute(gpu, LLVMGetOperand(value, i), budget))
+        if (!gpu_can_recompute(gpu, LLVMGetOperand(value, i), budget))
             return false;
     return true;
 }
 
-static IrValue recompute(const Ir *ir, IrValue value)
+IrValue gpu_recompute(const Ir *ir, IrValue value)
 {
     if (!LLVMIsAInstruction(value))
         return value;
     IrValue copy = LLVMInstructionClone(value);
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        LLVMSetOperand(copy, i, recompute(ir, LLVMGetOperand(value, i)));
+        LLVMSetOperand(copy, i, gpu_recompute(ir, LLVMGetOperand(value, i)));
     LLVMInsertIntoBuilder(ir->builder, copy);
     return copy;
 }
@@ -106,10 +105,10 @@ static void recompute_where_used(const Gpu *gpu)
             bool is_plain_edge = place == *user || LLVMGetNumSuccessors(place) == 1;
             if (!LLVMIsAInstruction(operand) ||
                 LLVMGetInstructionParent(operand) == LLVMGetInstructionParent(place) || !is_plain_edge ||
-                !can_recompute(gpu, operand, &budget))
+                !gpu_can_recompute(gpu, operand, &budget))
                 continue;
             LLVMPositionBuilderBefore(gpu->ir->builder, place);
-            LLVMSetOperand(*user, i, recompute(gpu->ir, operand));
+            LLVMSetOperand(*user, i, gpu_recompute(gpu->ir, operand));
         }
 }
 

@@ -22,4 +22,23 @@ typedef struct {
 } ItemState;
 
 ItemState gpu_find_state(Gpu *gpu);
+
+/* Whether the value follows from the ids and the arguments alone, in at most `*budget` instructions. */
+bool gpu_can_recompute(const Gpu *gpu, IrValue value, unsigned *budget);
+/* Builds such a value again where the builder is. */
+IrValue gpu_recompute(const Ir *ir, IrValue value);
+
+/* A work-item does nothing unless the comparison is `wanted`. */
+typedef struct {
+    IrValue comparison; /* shares no instruction with the work-item's code */
+    bool wanted;
+    uint32_t counting_side; /* the operand that grows with x; NO_ID if the whole row gets one answer */
+} EntryTest;
+typedef ARRAY(EntryTest) EntryTests;
+
+/* Takes them out of the work-item's code, which may then run only where all pass. Comes before
+ * gpu_find_state. */
+EntryTests gpu_take_entry_tests(const Gpu *gpu);
+/* How many of the next work-items are sure to get the same answer as this one. */
+IrValue gpu_items_alike(const Ir *ir, IrValue comparison, unsigned counting_side);
 #endif

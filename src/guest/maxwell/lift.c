@@ -140,6 +140,18 @@ static GpuKernel survey(MaxwellLifter *lifter)
     return kernel;
 }
 
+/* What ptxas makes of singles, and of doubles. */
+static const char *const quotients[] = {
+    "z=Frmq m=Nbqa q=Far0 r=Fses e=Nbs1 s=E",
+    "z=Frmq m=Nbqa q=Mar r=Ftft f=Nbt1 t=Fsgs g=Feee e=Nbs1 s=E",
+    NULL,
+};
+static const char *const roots[] = {
+    "z=Fmhg m=Ngga g=Mas h=Ms. s=E",
+    "z=Fm.g m=Ngga g=May y=Fuvs u=Fe.. v=Mse e=Nat1 t=Mss s=E",
+    NULL,
+};
+
 void maxwell_lift_kernel(const MaxwellCode *code, const Ir *ir, IrValue *globals)
 {
     MaxwellLifter lifter = {.code = code, .ir = ir, .globals = globals};
@@ -152,6 +164,6 @@ void maxwell_lift_kernel(const MaxwellCode *code, const Ir *ir, IrValue *globals
     maxwell_lift_flow(&lifter);
     IrValue function = gpu_simplify(lifter.gpu);
     maxwell_join_products(&lifter, function);
-    maxwell_replace_refinements(&lifter, function);
+    gpu_replace_refinements(lifter.gpu, quotients, roots);
     gpu_finish(lifter.gpu);
 }

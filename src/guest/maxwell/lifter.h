@@ -150,11 +150,6 @@ void maxwell_half_product_terms(MaxwellLifter *lifter, IrValue terms[2]);
 /* `function` must be in SSA form. */
 void maxwell_join_products(MaxwellLifter *lifter, IrValue function);
 
-/* Quotients and roots: refinements.c */
-
-/* `function` must be in SSA form. */
-void maxwell_replace_refinements(MaxwellLifter *lifter, IrValue function);
-
 /* The families of instructions, each in its lift_ file */
 
 void maxwell_lift_integer(MaxwellLifter *lifter);

@@ -1,30 +1,15 @@
-/* Maxwell divides and takes roots by refining MUFU's estimate with fused multiply-adds, which are slow on
- * most machines. ptxas's refinements end in the correctly rounded result, so each is replaced by the
- * operation itself.
- *
- * A recipe is a list of steps, the result first. A step is a letter, '=', an operator and its operands: F is
- * x * y + z, N is z - x * y, M is x * y and E is an estimate from MUFU. A letter that has no step is an
- * input, and a dot is anything. */
-#include "guest/maxwell/lifter.h"
+/* GPUs divide and take roots by refining an estimate with fused multiply-adds, which are slow on most
+ * machines. The compilers' refinements end in the correctly rounded result, so each is replaced by the
+ * operation itself. */
+#include "guest/gpu/internal.h"
 
 #include <string.h>
 
 enum { LETTERS = 26, ESTIMATE_DEPTH = 10 };
 
-static const char *const quotients[] = {
-    "z=Frmq m=Nbqa q=Far0 r=Fses e=Nbs1 s=E",
-    "z=Frmq m=Nbqa q=Mar r=Ftft f=Nbt1 t=Fsgs g=Feee e=Nbs1 s=E",
-    NULL,
-};
-static const char *const roots[] = {
-    "z=Fmhg m=Ngga g=Mas h=Ms. s=E",
-    "z=Fm.g m=Ngga g=May y=Fuvs u=Fe.. v=Mse e=Nat1 t=Mss s=E",
-    NULL,
-};
-
 typedef struct {
     IrValue value;
-    bool is_negated;
+    bool is_negated, is_flushed;
 } Signed;
 
 typedef struct {
@@ -34,18 +19,19 @@ typedef struct {
 
 static bool calls(IrValue value, const char *prefix)
 {
-    size_t length;
-    return LLVMIsACallInst(value) &&
-           strncmp(LLVMGetValueName2(LLVMGetCalledValue(value), &length), prefix, strlen(prefix)) == 0;
+    return strncmp(body_callee(value), prefix, strlen(prefix)) == 0;
 }
 
 static Signed bare(IrValue value, bool is_negated)
 {
-    while (LLVMGetInstructionOpcode(value) == LLVMFNeg) {
-        value = LLVMGetOperand(value, 0);
-        is_negated = !is_negated;
-    }
-    return (Signed){value, is_negated};
+    Signed result = {value, is_negated, false};
+    for (;; result.value = LLVMGetOperand(result.value, 0))
+        if (LLVMGetInstructionOpcode(result.value) == LLVMFNeg)
+            result.is_negated = !result.is_negated;
+        else if (body_calls(result.value, FLUSH_MARKER))
+            result.is_flushed = true;
+        else
+            return result;
 }
 
 static bool is_constant(IrValue value, double wanted)
@@ -97,48 +83,47 @@ static bool match_letter(Match *match, char letter, Signed operand)
 {
     if (letter == '.')
         return true;
-    if (letter == '0' || letter == '1')
-        return !operand.is_negated && is_constant(operand.value, letter - '0');
+    if (letter == '0' || letter == '1' || letter == '%')
+        return !operand.is_negated && is_constant(operand.value, letter == '%' ? 0.5 : letter - '0');
     Signed *bound = &match->letters[letter - 'a'];
     if (bound->value)
-        return gpu_unflushed(bound->value) == gpu_unflushed(operand.value) &&
-               bound->is_negated == operand.is_negated;
+        return bound->value == operand.value && bound->is_negated == operand.is_negated;
     *bound = operand;
     const char *step = strstr(match->recipe, (char[]){letter, '=', 0});
-    return !step || (!operand.is_negated && match_step(match, step + 2, gpu_unflushed(operand.value)));
+    return !step || (!operand.is_negated && match_step(match, step + 2, operand.value));
 }
 
 static bool match_any(Match *match, const char *const *recipes, IrValue value)
 {
-    for (; *recipes; recipes++) {
+    for (; recipes && *recipes; recipes++) {
         *match = (Match){.recipe = *recipes};
-        if (match_letter(match, 'z', (Signed){value, false}))
+        if (match_letter(match, 'z', (Signed){.value = value}))
             return true;
     }
     return false;
 }
 
-static IrValue input(MaxwellLifter *lifter, const Match *match, char letter)
+static IrValue input(Gpu *gpu, const Match *match, char letter)
 {
     Signed bound = match->letters[letter - 'a'];
-    return bound.is_negated ? LLVMBuildFNeg(lifter->ir->builder, bound.value, "") : bound.value;
+    IrValue value = bound.is_flushed ? gpu_flush(gpu, bound.value) : bound.value;
+    return bound.is_negated ? LLVMBuildFNeg(gpu->ir->builder, value, "") : value;
 }
 
-void maxwell_replace_refinements(MaxwellLifter *lifter, IrValue function)
+void gpu_replace_refinements(Gpu *gpu, const char *const *quotients, const char *const *roots)
 {
-
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-        for (IrValue last = LLVMGetFirstInstruction(block); last; last = LLVMGetNextInstruction(last)) {
+    const Ir *ir = gpu->ir;
+    EACH_BLOCK (block, gpu->function)
+        EACH_INSTRUCTION (last, block) {
             Match match;
             if (!calls(last, "llvm.fma."))
                 continue;
-            LLVMPositionBuilderBefore(lifter->ir->builder, last);
-            if (match_any(&match, quotients, last)) {
+            LLVMPositionBuilderBefore(ir->builder, last);
+            if (match_any(&match, quotients, last))
+                LLVMReplaceAllUsesWith(
+                    last, ir_binary(ir, LLVMFDiv, input(gpu, &match, 'a'), input(gpu, &match, 'b')));
+            else if (match_any(&match, roots, last))
                 LLVMReplaceAllUsesWith(last,
-                                       BINARY(FDiv, input(lifter, &match, 'a'), input(lifter, &match, 'b')));
-            } else if (match_any(&match, roots, last)) {
-                LLVMReplaceAllUsesWith(last, INTRINSIC("llvm.sqrt", input(lifter, &match, 'a')));
-            }
+                                       ir_intrinsic(ir, "llvm.sqrt", IR_VALUES(input(gpu, &match, 'a'))));
         }
 }
