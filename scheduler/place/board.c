@@ -32,7 +32,7 @@ int32_t row_first_claim(const Board *board, uint32_t row, int32_t from, int32_t 
         int32_t last = MIN(to, board->horizon - 1), found = first_bit(words, from, last);
         return found > last ? to + 1 : found;
     }
-    int32_t slot = from % interval, found = first_bit(words, slot, interval - 1);
+    int32_t slot = (int32_t)board_slot(board, from), found = first_bit(words, slot, interval - 1);
     if (found == interval) {
         found = first_bit(words, 0, slot - 1);
         if (found == slot)
@@ -42,13 +42,7 @@ int32_t row_first_claim(const Board *board, uint32_t row, int32_t from, int32_t 
     return MIN(from + found - slot, to + 1);
 }
 
-bool row_is_free(const Board *board, uint32_t row, int32_t from, int32_t to)
-{
-    return from >= 0 && to < board->horizon && (!board->interval || to - from < board->interval) &&
-           row_first_claim(board, row, from, to) > to;
-}
-
-void row_set(Board *board, uint32_t row, int32_t from, int32_t to, bool claims)
+void row_set_span(Board *board, uint32_t row, int32_t from, int32_t to, bool claims)
 {
     uint64_t *words = board->rows + (size_t)row * board->row_words;
     while (from <= to) {
@@ -120,6 +114,7 @@ Board *board_create(Arena *arena, const Graph *graph, int32_t interval)
                      .target = target,
                      .switches = graph->function->switches,
                      .interval = interval,
+                     .reciprocal = interval ? (UINT64_C(1) << 32) / (uint32_t)interval + 1 : 0,
                      .bus_count = target->machine->buses.count,
                      .all_buses = target->wide_buses[0],
                      .socket_rows = target->locations.count,

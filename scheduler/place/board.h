@@ -75,6 +75,7 @@ typedef struct {
     const Target *target;
     uint32_t switches;
     int32_t interval, horizon;
+    uint64_t reciprocal; /* of the interval, times 2 to the 32; 0 if there is none */
     uint32_t row_words, bus_count;
     BusSet all_buses;
     uint32_t socket_rows, resource_rows, edge_row, flight_row; /* after one for each location */
@@ -128,13 +129,44 @@ static inline bool board_optimises(const Board *board, uint32_t optimisation)
 
 static inline uint32_t board_slot(const Board *board, int32_t cycle)
 {
-    return (uint32_t)(board->interval ? cycle % board->interval : cycle);
+    /* A division, by the reciprocal: this is the search's most frequent step. */
+    return (uint32_t)cycle -
+           (uint32_t)((uint32_t)cycle * board->reciprocal >> 32) * (uint32_t)board->interval;
 }
 
 /* Rows of cycles. The first claimed cycle from `from` to `to`, or `to` + 1. */
 int32_t row_first_claim(const Board *board, uint32_t row, int32_t from, int32_t to);
-bool row_is_free(const Board *board, uint32_t row, int32_t from, int32_t to);
-void row_set(Board *board, uint32_t row, int32_t from, int32_t to, bool claims);
+void row_set_span(Board *board, uint32_t row, int32_t from, int32_t to, bool claims);
+
+static inline uint64_t *row_word(const Board *board, uint32_t row, uint32_t slot)
+{
+    return &board->rows[(size_t)row * board->row_words + slot / 64];
+}
+
+static inline bool row_has_slot(const Board *board, uint32_t row, uint32_t slot)
+{
+    return *row_word(board, row, slot) >> slot % 64 & 1;
+}
+
+static inline bool row_is_free(const Board *board, uint32_t row, int32_t from, int32_t to)
+{
+    if (from < 0 || to >= board->horizon)
+        return false;
+    if (from == to)
+        return !row_has_slot(board, row, board_slot(board, from));
+    return (!board->interval || to - from < board->interval) && row_first_claim(board, row, from, to) > to;
+}
+
+static inline void row_set(Board *board, uint32_t row, int32_t from, int32_t to, bool claims)
+{
+    if (from < to) {
+        row_set_span(board, row, from, to, claims);
+    } else if (from == to) {
+        uint32_t slot = board_slot(board, from);
+        uint64_t *word = row_word(board, row, slot), mask = UINT64_C(1) << slot % 64;
+        BOARD_SET(board, *word, claims ? *word | mask : *word & ~mask);
+    }
+}
 
 /* Stays, in place/stay.c. */
 bool location_is_free(const Board *board, LocationId location, int32_t from, int32_t to);

@@ -23,7 +23,7 @@ static bool is_optimal(const Board *board)
     return graph->exits.count == 1 && board->cycles[ARRAY_LAST(graph->exits)] <= longest;
 }
 
-const Board *list_schedule(Arena *arena, const Graph *graph, int64_t effort, float *cycles)
+const Board *list_schedule(Arena *arena, const Graph *graph, int64_t effort)
 {
     const float cost_weight = 0.004F; /* fewer moves decide between equal lengths, and lead the search on */
     Board *board = board_create(arena, graph, 0);
@@ -57,6 +57,5 @@ const Board *list_schedule(Arena *arena, const Graph *graph, int64_t effort, flo
     }
     if (!holds_best)
         plan_follow(&planner, board, &best);
-    *cycles = expected_cycles(board);
     return board;
 }

@@ -3,7 +3,6 @@
 #define SCHEDULER_PLACE_LIST_H
 #include "scheduler/place/board.h"
 
-/* The best schedule found with about that effort, or NULL if none fits. `cycles` gets the expected length of
- * a run. */
-const Board *list_schedule(Arena *arena, const Graph *graph, int64_t effort, float *cycles);
+/* The best schedule found with about that effort, or NULL if none fits. */
+const Board *list_schedule(Arena *arena, const Graph *graph, int64_t effort);
 #endif

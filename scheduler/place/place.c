@@ -3,7 +3,14 @@
 
 #include "scheduler/place/route.h"
 
-enum { CANDIDATE_LIMIT = 64, FITS_PER_CYCLE = 3, RECONSIDER_SPAN = 8, RISK_COST = 5, TEST_SPAN = 4 };
+enum {
+    CANDIDATE_LIMIT = 64,
+    FITS_PER_CYCLE = 3,
+    RECONSIDER_SPAN = 8,
+    RISK_COST = 5,
+    TEST_SPAN = 4,
+    LOOP_SAVE_SPAN = 2
+};
 
 typedef struct {
     const Way *way;   /* NULL for a select */
@@ -139,6 +146,17 @@ static bool secure(Board *board, ValueId value)
     return true;
 }
 
+/* Whether the result can stay in its port unsaved. In a loop every port is soon wanted again, so there it is
+ * enough that a copy can still be made later. */
+static bool port_lasts(const Board *board, StayId id)
+{
+    const Stay *stay = &board->stays[id];
+    int32_t last = MIN(board->horizon - 1,
+                       board->interval ? stay->from + MIN(LOOP_SAVE_SPAN, board->interval - 1) : FAR_FUTURE);
+    return !target_location(board->target, stay->location)->is_fleeting &&
+           stay_last(board, stay, last) >= last;
+}
+
 /* `is_copy`: the result is a value that has other stays. */
 static bool land_result(Board *board, ValueId value, LocationId port, int32_t cycle, bool is_copy)
 {
@@ -148,16 +166,14 @@ static bool land_result(Board *board, ValueId value, LocationId port, int32_t cy
     if (!id)
         return false;
     board->stays[id].bits = graph_value(board->graph, value)->bits;
-    if (old && (board->interval || board->stays[old].from < cycle)) {
+    if (old && (board->stays[old].from < cycle || (board->interval && !port_lasts(board, old)))) {
         stay_close(board, old);
         if (!secure(board, board->stays[old].value))
             return false;
     }
     if (is_copy)
         return true;
-    bool lasts = !board->open_stays[port] && !target_location(board->target, port)->is_fleeting &&
-                 stay_last(board, &board->stays[id], board->horizon) >=
-                     MIN(board->horizon, board->interval ? cycle + board->interval : FAR_FUTURE) - 1;
+    bool lasts = !board->open_stays[port] && port_lasts(board, id);
     bool writes_back = board->target->machine->always_write_back_results ||
                        (!board_optimises(board, OPTIMISE_DEAD_RESULTS) && !board->is_risked[value]);
     if (!lasts || writes_back)

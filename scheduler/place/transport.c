@@ -26,8 +26,7 @@ static bool seat(Board *board, uint32_t slot_index, TransportId id, BusSet *visi
 
 static bool socket_is_idle(const Board *board, SocketId socket, uint32_t slot)
 {
-    return !(board->rows[(size_t)(board->socket_rows + socket) * board->row_words + slot / 64] >> slot % 64 &
-             1);
+    return !row_has_slot(board, board->socket_rows + socket, slot);
 }
 
 static bool is_full(const Board *board, uint32_t slot)

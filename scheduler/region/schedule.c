@@ -28,8 +28,7 @@ static int64_t effort_for(const Region *region, uint32_t count)
                         (float)(MOST_STEP_EFFORT * count));
 }
 
-static const Board *schedule_items(Arena *arena, const Region *region, const Item *items, uint32_t count,
-                                   float *cycles)
+static const Board *schedule_items(Arena *arena, const Region *region, const Item *items, uint32_t count)
 {
     const Item *last = &items[count - 1];
     Item *closed = ARENA_NEW(arena, Item, count + 1);
@@ -38,7 +37,7 @@ static const Board *schedule_items(Arena *arena, const Region *region, const Ite
     if (last->exit <= EXIT_BRANCH)
         closed[count++] = (Item){.exit = EXIT_FALL, .live_beyond = last->live_after};
     return list_schedule(arena, graph_build(arena, region->function, closed, count, false),
-                         effort_for(region, count), cycles);
+                         effort_for(region, count));
 }
 
 /* The cut near the middle at which the fewest registers are live; 0 if there is none. */
@@ -64,8 +63,7 @@ static void schedule_piece(Region *region, const Item *items, uint32_t count)
     if (!cut ||
         (count <= PIECE_ITEM_LIMIT && function_optimises(region->function, OPTIMISE_LIST_SCHEDULING))) {
         Arena *scratch = arena_create();
-        float cycles;
-        const Board *board = schedule_items(scratch, region, items, count, &cycles);
+        const Board *board = schedule_items(scratch, region, items, count);
         if (board)
             emit_straight(region, board);
         arena_destroy(scratch);
