@@ -63,12 +63,22 @@ def chain(rows: list[Row], starts: list[str], rng: random.Random) -> Case:
     return Case(Row("chain", 0, "", "", "", ""), lines + [f".long {word} # {row.name}" for row, word in zip(chosen, words, strict=True)])
 
 
+def loop(starts: list[str], rng: random.Random) -> Case:
+    """A loop from whose comparison the lifter takes bounds. CTR ends it if that does not."""
+    lines = [rng.choice(starts).format(register=i + 4, at=f"{MEMORY + 4 * i}(3)", number=rng.randint(-9, 9)) for i in range(2)]
+    width, step = rng.choice("wd"), rng.choice([1, 1, -1, 2, -4, 3])
+    compare = rng.choice([f"cmp{width}i 4,{rng.randint(-9, 9)}", f"cmpl{width}i 4,{rng.randint(0, 9)}", f"cmp{width} 4,5", f"cmpl{width} 5,4"])
+    return Case(Row("loop", 0, "", "", "", ""), [*lines, "li 9,12", "mtctr 9", "1: add 6,6,4", f"addi 4,4,{step}", "bdz 2f", compare,
+                                                 f"b{rng.choice(['lt', 'le', 'gt', 'ge', 'eq', 'ne', 'ne'])} 1b", "add 7,7,4", "add 8,8,5", "2:"])
+
+
 def groups(rows: list[Row], count: int, rng: random.Random) -> list[tuple[list[Case], bool]]:
     """Lists of cases, and whether their program reads the FPSCR."""
     floats = [row for row in rows if row.family.startswith("float_")]
     integers = [row for row in rows if row.family in INTEGER_FAMILIES]
     narrow = ["lwz {register},{at}", "lha {register},{at}", "lwa {register},{at}", "lbz {register},{at}", "li {register},{number}", "nop"]
     chains = [chain(integers, narrow, rng) for _ in range(25 * count if integers else 0)]
+    chains += [loop(narrow + ["li {register},{number}"] * 4, rng) for _ in range(40 * count if integers else 0)]
     chains += [chain([row for row in floats if row.name not in ("fctiw", "fctiwz", "fres")], ["lfs {real},{at}"] * 5 + ["nop"], rng) for _ in range(15 * count if floats else 0)]
     chains += [Case(row, [*(f"lfs {i + 1},{MEMORY + 4 * i}(3)" for i in range(4 * singles)), f".long {encode(row, rng, records=False)}"])
                for row in floats for singles in (0, 1)]

@@ -54,6 +54,12 @@ class Recovery(TestCase):
         self.assertRegex(dump("--dot", "-f", "middle", program), r"(?s)^digraph .*b0 -> b\d")
         self.assertIn("<stop>", dump("--tree", "-f", "middle", program))
 
+    def test_call_before_another_function_never_returns(self) -> None:
+        program = assemble(self.folder / "a.elf", "start: stdu 1,-112(1)\nmtctr 5\nbctrl\nld 2,40(1)\nnext: eieio\nblr\n"
+                                                  '.section .opd,"aw"\n.quad next, .TOC.@tocbase, 0')
+        self.assertRegex(dump(program), r"function \w+ .*never returns")
+        self.assertNotIn("not understood", dump(program))
+
     def test_what_is_not_understood_is_listed(self) -> None:
         program = assemble(self.folder / "a.elf", "start: stdu 1,-112(1)\nbeq 1f\nmtctr 5\nbctr\n1: .long 0xf0000490")
         summary = dump(program)
@@ -66,6 +72,7 @@ class Recovery(TestCase):
         self.assertIn("import 0xe6f2c1e7 from testLibrary: sys_process_exit\n", summary)
         self.assertIn("import 0x12345678 from testLibrary\n", summary)
         self.assertIn("1 tables", summary)
+        self.assertNotIn("not understood", summary)
 
 
 class Refusals(TestCase):

@@ -170,7 +170,7 @@ IrValue ppu_call_function(const PpuLifter *lifter, PpuEmitter *emitter, const Pp
     for (unsigned i = 0; i < parameters.count; i++)
         arguments[i] = cell_value(emitter, parameters.cells[i]);
     IrValue call = ir_call(ir, ppu_declare(lifter, callee), arguments, parameters.count);
-    if (!emitter->variables && callee->is_dispatched)
+    if (!emitter->variables && callee->is_dispatched && !lifter->has_few_targets)
         ir_add_call_attribute(ir, call, "noinline");
     for (unsigned i = 0; i < results.count; i++)
         if (ppu_local_slots(emitter) >> results.cells[i] / PPU_SLOT_CELLS & 1 ||

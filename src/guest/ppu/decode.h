@@ -108,6 +108,7 @@ enum { SPR_XER = 1, SPR_LR = 8, SPR_CTR, SPR_VRSAVE = 256, SPR_TIME = 268, SPR_T
 enum { FIELD_T = 21, FIELD_A = 16, FIELD_B = 11, FIELD_C = 6, FIELD_E = 1 };
 /* Bits of a conditional branch's field T. */
 enum { BRANCH_IF_ZERO = 2, BRANCH_KEEPS_CTR = 4, BRANCH_IF_SET = 8, BRANCH_IGNORES_CR = 16 };
+enum { WIDE_COMPARISON_BIT = 1 << 21 };
 
 typedef struct {
     const char *name, *operands;

@@ -37,13 +37,11 @@ static void print_container(const PpuProgram *program, Text *out)
 
 static void print_summary(const PpuFunction *function, Text *out)
 {
-    uint32_t instruction_count = 0, table_count = 0;
-    for (uint32_t id = 0; id < function->graph.blocks.count; id++) {
-        instruction_count += function->blocks[id].step_count;
+    uint32_t table_count = 0;
+    for (uint32_t id = 0; id < function->graph.blocks.count; id++)
         table_count += function->blocks[id].table.count > 0;
-    }
     text_format(out, "function %s at 0x%x: %u instructions, %u blocks, %u tables%s%s\n", function->name,
-                function->address, instruction_count, function->graph.blocks.count, table_count,
+                function->address, ppu_instruction_count(function), function->graph.blocks.count, table_count,
                 function->returns ? "" : ", never returns", function->is_dispatched ? ", address taken" : "");
 }
 

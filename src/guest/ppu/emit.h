@@ -112,6 +112,8 @@ IrValue ppu_call_pure(const Ir *ir, const char *name, LLVMTypeRef result, IrValu
 void ppu_trap(const Ir *ir, unsigned kind, IrValue address);
 void ppu_trap_if(PpuEmitter *emitter, IrValue condition, unsigned kind, IrValue address);
 
+/* Where guest address 0 would be: a constant. */
+IrValue ppu_memory_base(const Ir *ir, const PpuImage *image);
 /* The 32-bit address of a load or a store. */
 IrValue ppu_address(PpuEmitter *emitter);
 /* 1, 2 or 4 bytes at an address that is a multiple of that. */

@@ -2,7 +2,7 @@
  * program gets the Cell's and a Linux program QEMU's. */
 #include "guest/ppu/emit.h"
 
-enum { OVERFLOW_BIT = 1 << 10, WIDE_COMPARISON_BIT = 1 << 21 };
+enum { OVERFLOW_BIT = 1 << 10 };
 
 static bool if_overflow_enabled(PpuEmitter *emitter, PpuIf *scope)
 {

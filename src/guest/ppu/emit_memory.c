@@ -7,18 +7,23 @@
 
 enum { STRING_BYTES_LIMIT = 128 };
 
-static IrValue pointer_to(const Ir *ir, const PpuImage *image, IrValue address)
+IrValue ppu_memory_base(const Ir *ir, const PpuImage *image)
 {
-    const PpuLayout *layout = &image->layout;
     IrValue memory = LLVMGetNamedGlobal(ir->module, "__ppu_memory");
     if (!memory)
         memory = LLVMAddGlobal(ir->module, ir->i32, "__ppu_memory");
+    return ir_offset(ir, memory, ir_i32(ir, -image->layout.base));
+}
+
+static IrValue pointer_to(const Ir *ir, const PpuImage *image, IrValue address)
+{
+    const PpuLayout *layout = &image->layout;
     if (layout->gap_bytes) {
         IrValue is_above = ir_compare_constant(ir, LLVMIntUGE, address, layout->split);
         address = ir_binary(ir, LLVMSub, address,
                             ir_select(ir, is_above, ir_i32(ir, layout->gap_bytes), ir_i32(ir, 0)));
     }
-    return ir_offset(ir, ir_offset(ir, memory, ir_i32(ir, -layout->base)), address);
+    return ir_offset(ir, ppu_memory_base(ir, image), address);
 }
 
 /* The address at which the machine has a part of a guest's word. `known` tells of the address's low bits. */

@@ -6,7 +6,10 @@
 #include <string.h>
 
 /* In a large program, only short loops are worth the code of a test at each access. */
-enum { LARGE_PROGRAM_INSTRUCTIONS = 20000, SHORT_LOOP_BYTES = 512 };
+enum { SHORT_LOOP_BYTES = 512 };
+
+/* A longer function gains little from being inlined, and a profile could then not tell that it is cold. */
+enum { LONGEST_INLINED_INSTRUCTIONS = 300 };
 
 /* A call that saves the return address and the kept registers, as setjmp does. An escape comes back to it if
  * it names the return address and has the stack pointer of the time. */
@@ -361,6 +364,8 @@ void ppu_lift_function(PpuLifter *lifter, const PpuFunction *function)
         hand_to_interpreter(lifter, function, declaration);
         return;
     }
+    if (ppu_instruction_count(function) > LONGEST_INLINED_INSTRUCTIONS)
+        ir_add_attribute(ir, declaration, "noinline");
     Arena *arena = arena_create();
     Body *body = ARENA_NEW(arena, Body, 1);
     *body = (Body){.lifter = lifter,
@@ -378,7 +383,8 @@ void ppu_lift_function(PpuLifter *lifter, const PpuFunction *function)
     body->emitter.facts = &body->facts;
     const bool *is_in_loop = find_short_loops(arena, &function->graph);
     ARRAY_EACH (id, function->graph.by_address) {
-        body->emitter.is_compact = lifter->instruction_count > LARGE_PROGRAM_INSTRUCTIONS && !is_in_loop[*id];
+        body->emitter.is_compact =
+            lifter->instruction_count > PPU_LARGE_PROGRAM_INSTRUCTIONS && !is_in_loop[*id];
         body->facts = facts[*id];
         ir_enter(ir, body->blocks[*id]);
         lift_block(body, *id);

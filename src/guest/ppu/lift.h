@@ -9,6 +9,7 @@
 #include "guest/ppu/program.h"
 
 enum { PPU_FIRST_ARGUMENT = 3, PPU_ARGUMENT_COUNT = 8 };
+enum { PPU_LARGE_PROGRAM_INSTRUCTIONS = 20000 };
 /* No address, since it is odd. */
 enum { PPU_NOT_LIFTED = 1 };
 
@@ -24,6 +25,7 @@ typedef struct {
     Ir ir;
     const PpuProgram *program;
     uint64_t instruction_count; /* of all that is lifted */
+    bool has_few_targets;       /* so that the dispatcher, and what it calls, may be inlined */
     Map numbers;                /* from a function's address to its place in the program */
     PpuCallers *callers;        /* by that place */
     IrValue *imports;           /* for each import the function of the sources that defines it, or NULL */

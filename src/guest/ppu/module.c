@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { FEW_TARGETS = 8 };
+
 PpuEmitter ppu_record_emitter(const PpuLifter *lifter)
 {
     return (PpuEmitter){.ir = &lifter->ir,
@@ -95,7 +97,8 @@ void ppu_build_dispatcher(const PpuLifter *lifter)
     const Ir *ir = &lifter->ir;
     build_lifted(lifter);
     IrValue function = ppu_address_function(ir, "ppu.dispatch"), target = LLVMGetParam(function, 0);
-    ir_add_attribute(ir, function, "noinline");
+    if (!lifter->has_few_targets)
+        ir_add_attribute(ir, function, "noinline");
     ppu_begin_body(ir, function);
     IrValue status = ir_call(ir, ppu_address_function(ir, "ppu.lifted"), IR_VALUES(target));
     LLVMBasicBlockRef missing = ir_new_block(ir, ""), found = ir_new_block(ir, "");
@@ -136,6 +139,30 @@ static void build_main(const PpuLifter *lifter)
     LLVMBuildBr(ir->builder, loop);
 }
 
+/* LLVM's value numbering searches all users of a pointer for each load, which takes quadratic time if every
+ * access of the program starts from one constant. So each function gets a copy, by an intrinsic that is free.
+ */
+static void copy_memory_base(const PpuLifter *lifter)
+{
+    const Ir *ir = &lifter->ir;
+    IrValue base = ppu_memory_base(ir, lifter->program->image);
+    ARRAY(IrValue) accesses = {0}, copies = {0};
+    for (LLVMUseRef use = LLVMGetFirstUse(base); use; use = LLVMGetNextUse(use))
+        if (LLVMIsAGetElementPtrInst(LLVMGetUser(use)))
+            ARRAY_PUSH(lifter->arena, accesses, LLVMGetUser(use));
+    Map numbers = {.arena = lifter->arena};
+    ARRAY_EACH (access, accesses) {
+        IrValue function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(*access));
+        if (map_get_number(&numbers, (uintptr_t)function) == NO_ID) {
+            map_put_number(&numbers, (uintptr_t)function, copies.count);
+            LLVMPositionBuilderBefore(ir->builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+            ARRAY_PUSH(lifter->arena, copies,
+                       ir_intrinsic(ir, "llvm.strip.invariant.group", IR_VALUES(base)));
+        }
+        LLVMSetOperand(*access, 0, copies.items[map_get_number(&numbers, (uintptr_t)function)]);
+    }
+}
+
 static bool defines_main(LLVMModuleRef sources)
 {
     IrValue function = sources ? LLVMGetNamedFunction(sources, "main") : NULL;
@@ -165,12 +192,14 @@ bool ppu_lift_program(Arena *arena, PpuProgram *program, LLVMModuleRef sources, 
     if (is_bound) {
         ppu_find_liveness(program);
         define_memory(&lifter);
+        uint32_t target_count = program->image->imports.count;
         for (uint32_t i = 0; i < program->functions.count; i++) {
             const PpuFunction *function = program->functions.items[i];
             map_put_number(&lifter.numbers, function->address, i);
-            for (uint32_t id = 0; id < function->graph.blocks.count && !function->is_interpreted; id++)
-                lifter.instruction_count += function->blocks[id].step_count;
+            target_count += function->is_dispatched;
+            lifter.instruction_count += function->is_interpreted ? 0 : ppu_instruction_count(function);
         }
+        lifter.has_few_targets = target_count <= FEW_TARGETS && !program->options->interpreter;
         build_main(&lifter);
         for (uint32_t i = program->functions.count; i--;)
             ppu_lift_function(&lifter, program->functions.items[i]);
@@ -178,6 +207,8 @@ bool ppu_lift_program(Arena *arena, PpuProgram *program, LLVMModuleRef sources, 
         if (program->options->interpreter)
             ppu_build_interpreter(&lifter);
         ir_run_passes(&lifter.ir, clean_up);
+        if (lifter.instruction_count > PPU_LARGE_PROGRAM_INSTRUCTIONS)
+            copy_memory_base(&lifter);
     }
     ir_close(&lifter.ir);
     return is_bound;

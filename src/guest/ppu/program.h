@@ -116,6 +116,7 @@ PpuSlots ppu_computed_inputs(const PpuProgram *program, const PpuFunction *funct
 PpuSlots ppu_computed_results(const PpuProgram *program);
 /* The registers that the block's successors need. */
 PpuSlots ppu_live_out(const PpuFunction *function, uint32_t block);
+uint32_t ppu_instruction_count(const PpuFunction *function);
 uint32_t ppu_table_target(const PpuImage *image, const PpuTable *table, uint32_t index);
 
 static inline bool ppu_step_is_elided(const PpuFunction *function, const PpuStep *step)

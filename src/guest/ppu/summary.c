@@ -1,24 +1,11 @@
 /* The facts of a whole function, and what follows from them for its callers. */
-#include "guest/ppu/program.h"
+#include "guest/ppu/conditions.h"
 
 static void pass_call(PpuFacts *facts, const PpuEnd *end)
 {
     ppu_facts_forget(facts, end->callee ? end->callee->changes : PPU_VOLATILE);
     if (end->callee && end->callee->returns_single && !end->is_conditional)
         facts->singles |= 1u << 1;
-}
-
-/* A loop that CTR ends goes on only while that is not zero. */
-static void refine_counter(PpuFacts *facts, const PpuBlock *block, uint32_t word, FlowEdgeKind kind)
-{
-    const PpuEffects *effects = block->steps[block->step_count - 1].effects;
-    PpuValue *counter = &facts->values[VALUE_OF_CTR];
-    uint32_t options = ppu_field(word, FIELD_T);
-    if (block->end.kind != END_JUMP || !(effects->writes >> PPU_CTR & 1) || !(options & BRANCH_IGNORES_CR))
-        return;
-    if ((kind == FLOW_FALL) == ((options & BRANCH_IF_ZERO) != 0) && counter->kind == VALUE_NUMBER &&
-        counter->least == 0 && counter->most > 1)
-        counter->least = 1;
 }
 
 static void pass_block(const PpuImage *image, const PpuFunction *function, uint32_t id, PpuFacts *facts)
@@ -54,18 +41,26 @@ PpuFacts *ppu_find_facts(Arena *arena, const PpuImage *image, const PpuFunction 
             ARRAY_EACH (number, block->successors) {
                 const FlowEdge *edge = &graph->edges.items[*number];
                 PpuFacts along = after;
-                refine_counter(&along, &function->blocks[*id],
-                               ppu_image_word(image, (uint32_t)block->end - 4), edge->kind);
+                PpuLimit limit = ppu_facts_narrow(&along, image, function, edge);
                 /* Every cycle has an edge that goes back. */
                 bool goes_back = graph->blocks.items[edge->to].start <= block->start;
                 if (!is_reached[edge->to])
                     facts[edge->to] = along;
-                if (!is_reached[edge->to] || ppu_facts_join(&facts[edge->to], &along, goes_back))
+                bool has_moved = goes_back && ppu_facts_reach_limit(&facts[edge->to], &along, limit);
+                if (ppu_facts_join(&facts[edge->to], &along, goes_back) || has_moved || !is_reached[edge->to])
                     is_reached[edge->to] = is_stale[edge->to] = any_stale = true;
             }
         }
     }
     return facts;
+}
+
+uint32_t ppu_instruction_count(const PpuFunction *function)
+{
+    uint32_t count = 0;
+    for (uint32_t id = 0; id < function->graph.blocks.count; id++)
+        count += function->blocks[id].step_count;
+    return count;
 }
 
 bool ppu_block_dispatches(const PpuBlock *block)
