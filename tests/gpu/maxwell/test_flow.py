@@ -1,4 +1,4 @@
-"""Flow recovery, raw code, shaders and refusals. Hand-encoded code is run on the host."""
+"""Flow recovery, raw code, shaders and refusals. Hand-encoded code is run through ttacc and ttasim."""
 import re
 import struct
 import subprocess
@@ -30,11 +30,11 @@ class Case(harness.TestCase):
         return self.folder / name
 
     def execute(self, code, *flags, bank=(0,), entries=(), status=0):
-        program = gpu_host.link(self.folder, self.save(code), PROGRAMS / "run_code.c", f"-DBANK={','.join(map(str, bank))}", *flags,
-                                *self.runtime, guest=("maxwell", *map(hex, entries)))
-        done = subprocess.run([program], capture_output=True, text=True, timeout=60)
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done.stderr if status else [int(word) for word in done.stdout.split()]
+        machine, program = harness.MACHINES / "dsp6.adf", self.folder / "a.tpef"
+        harness.run("ttacc", "-a", machine, "-o", program, PROGRAMS / "run_code.c", f"-DBANK={','.join(map(str, bank))}", *flags,
+                    "--guest", "maxwell", *(f"--guest-entry={entry:#x}" for entry in entries), self.save(code))
+        done = harness.run("ttasim", "-a", machine, "-p", program, status=status)
+        return done.stderr.decode() if status else [word for (word,) in struct.iter_unpack("<I", done.stdout)]
 
     def results(self, text):
         return self.execute(assemble(START + text + STORE)[0])
@@ -88,11 +88,11 @@ class Flow(Case):
         table = [labels["third"], labels["first"], labels["second"]]
         self.assertIn("--guest-entry", self.refusal(code))
         self.assertEqual(self.execute(code, bank=table, entries=table), [256, 273] + [272] * 6)
-        self.assertEqual(self.execute(code, bank=table, entries=table[:2], status=gpu_host.TRAP_STATUS), "trap 6 at 0x38")
+        self.assertRegex(self.execute(code, bank=table, entries=table[:2], status=134), r"0x0*38\b")
 
     def test_calls_that_multiply_are_shared(self):
         levels = "".join(f"f{i}:; CAL f{i + 1}; CAL f{i + 1}; RET;" for i in range(14))
-        self.assertEqual(self.execute(assemble(START + "CAL f0" + STORE + levels + "f14:; IADD32I R1, R1, 0x1; RET")[0], "-O0"), [2**14] * 8)
+        self.assertEqual(self.execute(assemble(START + "CAL f0" + STORE + levels + "f14:; IADD32I R1, R1, 0x1; RET")[0]), [2**14] * 8)
 
 
 class Shaders(Case):

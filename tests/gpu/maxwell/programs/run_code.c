@@ -1,7 +1,7 @@
 /* Runs the raw kernel `code` on eight work-items, or with -DDRAW the shader `code` on four by two pixels of an
- * image of six by three, and prints the words that it wrote. Bank 1 is -DBANK's words. */
-#include <stdio.h>
+ * image of six by three, and writes out its buffer. Bank 1 is -DBANK's words. */
 #include <ttaguest.h>
+#include <unistd.h>
 
 extern const tta_kernel code;
 
@@ -15,7 +15,5 @@ int main(void)
 #else
     int count = 8, status = tta_launch(&code, (tta_dim3){1, 1, 1}, (tta_dim3){8, 1, 1}, arguments, sizeof arguments);
 #endif
-    for (int i = 0; i < count; i++)
-        printf("%lu\n", (unsigned long)out[i]);
-    return status;
+    return status ? status : write(1, out, 4 * count) != 4 * count;
 }
