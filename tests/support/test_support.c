@@ -29,7 +29,9 @@ static void released_memory_comes_back_zeroed(void)
     char *first = arena_string(arena, "dirty");
     arena_release(arena, mark);
     char *second = ARENA_NEW(arena, char, 6);
+#ifndef __SANITIZE_ADDRESS__ /* which never reuses memory so soon */
     CU_ASSERT_PTR_EQUAL(first, second);
+#endif
     CU_ASSERT_EQUAL(second[4], 0);
     arena_destroy(arena);
 }
