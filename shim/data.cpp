@@ -237,7 +237,9 @@ bool shim_read_archive(const char *bytes, size_t length,
     Error error = Error::success();
     bool is_whole = true;
     for (const object::Archive::Child &member : (*archive)->children(error)) {
-        if (std::optional<StringRef> contents = expectedToOptional(member.getBuffer()))
+        /* LLVM takes a member's size from its header, even if the file ends sooner. */
+        std::optional<StringRef> contents = expectedToOptional(member.getBuffer());
+        if (contents && contents->size() <= size_t(bytes + length - contents->data()))
             visit(context, contents->data(), contents->size());
         else
             is_whole = false;
