@@ -8,16 +8,6 @@ BitSet bitset_create(Arena *arena, size_t size)
     return (BitSet){ARENA_NEW(arena, uint64_t, word_count), word_count};
 }
 
-BitSet bitset_clone(Arena *arena, BitSet set)
-{
-    return (BitSet){ARENA_COPY(arena, set.words, set.word_count), set.word_count};
-}
-
-void bitset_clear(BitSet set)
-{
-    memset(set.words, 0, set.word_count * sizeof *set.words);
-}
-
 void bitset_assign(BitSet set, BitSet other)
 {
     memmove(set.words, other.words, set.word_count * sizeof *set.words);
@@ -31,12 +21,6 @@ bool bitset_union(BitSet set, BitSet other)
         set.words[i] |= other.words[i];
     }
     return added != 0;
-}
-
-void bitset_intersect(BitSet set, BitSet other)
-{
-    for (uint32_t i = 0; i < set.word_count; i++)
-        set.words[i] &= other.words[i];
 }
 
 void bitset_subtract(BitSet set, BitSet other)

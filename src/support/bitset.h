@@ -9,12 +9,9 @@ typedef struct {
 } BitSet;
 
 BitSet bitset_create(Arena *arena, size_t size);
-BitSet bitset_clone(Arena *arena, BitSet set);
-void bitset_clear(BitSet set);
 void bitset_assign(BitSet set, BitSet other);
 /* Returns whether `set` grew. */
 bool bitset_union(BitSet set, BitSet other);
-void bitset_intersect(BitSet set, BitSet other);
 void bitset_subtract(BitSet set, BitSet other);
 uint32_t bitset_count(BitSet set);
 /* The least member that is at least `from`, or NO_ID. */
@@ -31,10 +28,5 @@ static inline bool bitset_has(BitSet set, uint32_t member)
 static inline void bitset_add(BitSet set, uint32_t member)
 {
     set.words[member / 64] |= UINT64_C(1) << member % 64;
-}
-
-static inline void bitset_remove(BitSet set, uint32_t member)
-{
-    set.words[member / 64] &= ~(UINT64_C(1) << member % 64);
 }
 #endif
