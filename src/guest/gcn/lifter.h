@@ -43,7 +43,6 @@ typedef struct {
 
 /* registers.c */
 
-IrValue gcn_variable(const Lifter *lifter, IrValue *slot, LLVMTypeRef type);
 IrValue gcn_read_variable(const Lifter *lifter, IrValue *slot, LLVMTypeRef type);
 void gcn_write_variable(const Lifter *lifter, IrValue *slot, IrValue value);
 /* Whole wave: the address of one lane of a register. Both are i32. */

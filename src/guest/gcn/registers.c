@@ -4,7 +4,7 @@
 #include <assert.h>
 #include <string.h>
 
-IrValue gcn_variable(const Lifter *lifter, IrValue *slot, LLVMTypeRef type)
+static IrValue gcn_variable(const Lifter *lifter, IrValue *slot, LLVMTypeRef type)
 {
     const Ir *ir = lifter->ir;
     if (*slot)

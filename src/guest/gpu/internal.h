@@ -21,8 +21,6 @@ struct Gpu {
     ValueArray shared_loads, shared_stores; /* an atomic counts as a store */
 };
 
-/* Builds a wait marker where the builder is. */
-IrValue gpu_wait(Gpu *gpu, GpuWait wait);
 /* Declares one of the two shapes of function. */
 IrValue gpu_add_function(Gpu *gpu, const char *name, unsigned parameter_count);
 IrValue gpu_read_value(const Gpu *gpu, IrValue function, GpuValue value);

@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-IrValue gpu_wait(Gpu *gpu, GpuWait wait)
+static IrValue build_wait(Gpu *gpu, GpuWait wait)
 {
     const Ir *ir = gpu->ir;
     IrValue call = ir_call_named(ir, WAIT_MARKER, ir->void_type, IR_VALUES(ir_i32(ir, wait), ir_i32(ir, 0)));
@@ -20,7 +20,7 @@ IrValue gpu_wait(Gpu *gpu, GpuWait wait)
 
 void gpu_barrier(Gpu *gpu)
 {
-    gpu_wait(gpu, GPU_WAIT_BARRIER);
+    build_wait(gpu, GPU_WAIT_BARRIER);
 }
 
 static IrValue item_field(const Gpu *gpu, size_t offset)
@@ -31,7 +31,7 @@ static IrValue item_field(const Gpu *gpu, size_t offset)
 static IrValue exchange(Gpu *gpu, GpuWait wait, IrValue value)
 {
     ir_store(gpu->ir, value, item_field(gpu, offsetof(GpuItem, offered)), 4);
-    gpu_wait(gpu, wait);
+    build_wait(gpu, wait);
     return ir_load(gpu->ir, gpu->ir->i32, item_field(gpu, offsetof(GpuItem, received)), 4);
 }
 
@@ -85,7 +85,7 @@ static void converge_before(Gpu *gpu, ValueArray accesses)
 {
     ARRAY_EACH (access, accesses) {
         LLVMPositionBuilderBefore(gpu->ir->builder, *access);
-        gpu_wait(gpu, GPU_WAIT_CONVERGE);
+        build_wait(gpu, GPU_WAIT_CONVERGE);
     }
 }
 
@@ -124,7 +124,7 @@ static void converge_on_way_back(Ranking *ranking, uint32_t header)
     if (!latch)
         return;
     ir_enter(ir, latch);
-    rank_wait(ranking, gpu_wait(ranking->gpu, GPU_WAIT_CONVERGE));
+    rank_wait(ranking, build_wait(ranking->gpu, GPU_WAIT_CONVERGE));
     LLVMBuildBr(ir->builder, target);
 }
 

@@ -10,7 +10,7 @@ static uint64_t bits_at(uint64_t word, unsigned low, unsigned width)
     return word >> low & bits_mask(width);
 }
 
-unsigned maxwell_field(uint64_t word, BitField bits)
+static unsigned maxwell_field(uint64_t word, BitField bits)
 {
     return bits_at(word, bits.low, bits.width) | bits_at(word, bits.upper_low, bits.upper_width)
                                                      << bits.width;

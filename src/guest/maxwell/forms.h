@@ -86,5 +86,4 @@ extern const MaxwellForm maxwell_forms[];
 
 /* The name of `value` in a list with '|' between, or NULL if it is reserved. */
 const char *maxwell_value_name(const char *names, unsigned value, int *length);
-unsigned maxwell_field(uint64_t word, BitField bits);
 #endif
