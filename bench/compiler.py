@@ -78,7 +78,7 @@ def show_loops(peers: list[Peer]) -> None:
     for peer in peers:
         remarks = [line for source in PROGRAMS
                    for line in run("ttacc", "-a", peer.machine, "--remarks", "-o", "-", source).stderr.decode().splitlines()
-                   if "remark: loop" in line and not re.search("another loop|a call|'_exit'", line)]
+                   if "remark: loop" in line and not re.search("another loop|a call", line)]
         figures = [[int(number) for number in found.groups()] for line in remarks if (found := BOUNDS.search(line))]
         near = sum(interval <= max(bounds) + 1 for interval, *bounds in figures)
         excess = geometric_mean(interval / max(bounds) for interval, *bounds in figures)

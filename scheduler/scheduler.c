@@ -81,14 +81,16 @@ static void remark_on_function(Function *function)
     ARRAY_EACH (loop, cfg->loops) {
         Place place = function->source->place;
         bool calls = false, is_single = false;
+        bool ends = false;
         ARRAY_EACH (id, loop->nodes) {
             const Step *control = node_control(cfg_node(cfg, *id));
+            ends |= cfg_node(cfg, *id)->successors.count > 1;
             calls |= control && control->opcode == MACHINE_CALL;
             place = control && control->place.line ? control->place : place;
         }
         ARRAY_EACH (region, function->regions)
             is_single |= region->is_loop && region->nodes.items[0] == loop->header;
-        if (!is_single)
+        if (ends && !is_single)
             diagnostics_add(&function->diagnostics, SEVERITY_REMARK, place,
                             "loop n%u in '%s': not pipelined: %s", loop->header, function->source->name,
                             !loop->is_innermost

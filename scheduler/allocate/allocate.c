@@ -235,7 +235,7 @@ static void choose_pool(Allocator *allocator)
     uint32_t *kept_back = ARENA_NEW(allocator->arena, uint32_t, allocator->target->machine->files.count);
     uint32_t left = all.count;
     for (uint32_t index = all.count; index--;) {
-        uint32_t *count = &kept_back[target_location(allocator->target, all.items[index])->station];
+        uint32_t *count = &kept_back[target_station_of(allocator->target, all.items[index])];
         if (*count < allocator->function->scratch_count && left > SMALLEST_POOL) {
             ++*count;
             left--;

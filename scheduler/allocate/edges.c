@@ -1,5 +1,5 @@
-/* Where paths meet: which values are in registers at the start of a node, and how each edge gets them there.
- */
+/* Where paths meet: which values are in registers at the start of a node, and how each edge gets
+ * them there. */
 #include "scheduler/allocate/allocator.h"
 
 #include <stdlib.h>
@@ -90,10 +90,9 @@ static void choose_for_loop(const Allocator *allocator, LoopId loop, Arrival *ar
         arrival->is_wanted = arrival->is_wanted && room-- > 0;
         if (arrival->holder != NO_ID && web->file_costs && arrival->live.distance < LOOP_EXIT_DISTANCE) {
             /* A poor file costs a copy in every iteration. */
-            float own = web->file_costs[target_location(allocator->target, arrival->holder)->station],
-                  least = own;
+            float own = web->file_costs[target_station_of(allocator->target, arrival->holder)], least = own;
             ARRAY_EACH (id, allocator->pool)
-                least = MIN(least, web->file_costs[target_location(allocator->target, *id)->station]);
+                least = MIN(least, web->file_costs[target_station_of(allocator->target, *id)]);
             arrival->holder = own > least ? NO_ID : arrival->holder;
         }
     }

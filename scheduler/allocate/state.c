@@ -74,20 +74,19 @@ RegisterId choose_register(const Allocator *allocator, uint32_t value, const Reg
     const Life *web = web_of(allocator, value);
     uint8_t loads[MACHINE_FILE_LIMIT] = {0};
     ARRAY_EACH (id, allocator->pool)
-        loads[target_location(target, *id)->station] += allocator->contents[*id] != NO_ID;
+        loads[target_station_of(target, *id)] += allocator->contents[*id] != NO_ID;
     float frequency = cfg_node(allocator->cfg, allocator->node)->frequency, best_cost = 0;
     RegisterId best = NO_ID;
     ARRAY_EACH (id, allocator->pool) {
         if (allocator->contents[*id] != NO_ID || registers_have(barred, *id))
             continue;
-        StationId file = target_location(target, *id)->station;
+        StationId file = target_station_of(target, *id);
         const Station *station = target_station(target, file);
         float cost = registers_have(&web->crossed, *id) ? 100 : 0;
         cost += *id == web->wish ? -50 : (registers_have(&allocator->wished, *id) ? 0.3F : 0);
         cost += 0.25F * (float)loads[file] / (float)station->output_ports.count;
         cost += web->file_costs ? MIN(web->file_costs[file] / frequency, 40) : 0;
-        cost +=
-            target->is_sparse && near != NO_ID && target_location(target, near)->station != file ? 0.6F : 0;
+        cost += target->is_sparse && near != NO_ID && target_station_of(target, near) != file ? 0.6F : 0;
         if (best == NO_ID || cost < best_cost) {
             best = *id;
             best_cost = cost;

@@ -1,5 +1,5 @@
-/* What is known of each value before the walk: its life, its web, and the registers and files that suit it.
- */
+/* What is known of each value before the walk: its life, its web, and the registers and files that
+ * suit it. */
 #include "scheduler/allocate/allocator.h"
 #include "scheduler/call_graph.h"
 #include "scheduler/prepare/prepare.h"

@@ -1,5 +1,5 @@
-/* The places of globals, fixed frames and spill slots. All but the heap's start are known before scheduling.
- */
+/* The places of globals, fixed frames and spill slots. All but the heap's start are known
+ * before scheduling. */
 #ifndef SCHEDULER_LINK_DATA_H
 #define SCHEDULER_LINK_DATA_H
 #include "scheduler/function.h"

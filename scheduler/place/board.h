@@ -3,7 +3,7 @@
  * differ by a multiple of it share their resources. */
 #ifndef SCHEDULER_PLACE_BOARD_H
 #define SCHEDULER_PLACE_BOARD_H
-#include "scheduler/place/graph.h"
+#include "scheduler/graph/graph.h"
 
 #include <string.h>
 
@@ -125,6 +125,11 @@ static inline uint32_t board_mark(const Board *board)
 static inline bool board_optimises(const Board *board, uint32_t optimisation)
 {
     return board->switches & optimisation;
+}
+
+static inline bool board_is_register(const Board *board, LocationId location)
+{
+    return location < board->target->register_count;
 }
 
 static inline uint32_t board_slot(const Board *board, int32_t cycle)

@@ -1,6 +1,6 @@
 /* Follows a plan. A task that does not fit yet is passed over, and a result that was risked and lost is
- * placed again, saved. A jump is placed after the work that it waits for, and then moved up in front of it.
- */
+ * placed again, saved. A jump is placed after the work that it waits for, and then moved up in front
+ * of it. */
 #include "scheduler/place/place.h"
 #include "scheduler/place/plan.h"
 
@@ -260,8 +260,8 @@ static bool place_next(Follower *follower)
             if (is_straight_exit ? place_exit(follower, id)
                                  : place_task(board, id, make_request(follower, id))) {
                 bring_forward(follower, position);
-                /* An exit may have placed earlier tasks anew, which leaves no mark of its own to go back to.
-                 */
+                /* An exit may have placed earlier tasks anew, which leaves no mark of its own to go
+                 * back to. */
                 follower->marks[follower->position++] = is_straight_exit ? board_mark(board) : mark;
                 return true;
             }

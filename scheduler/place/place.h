@@ -34,6 +34,12 @@ int32_t place_exit_bound(const Board *board, TaskId id);
  * cycle. */
 bool place_guard_test(Board *board, ValueId value, bool is_inverted, int32_t cycle);
 
+/* In place/operation.c, for place_task(). A function that fails may leave changes to be undone. */
+/* A quick test that rules out most cycles in which the trigger would fail. */
+bool operation_has_free_unit(const Board *board, const Task *task, int32_t cycle);
+bool operation_place(Board *board, TaskId id, const Way *way, bool swaps, int32_t cycle);
+/* Makes that cycle the first of the code beyond the exit, if nothing is in flight then. */
+bool operation_mark_edge(Board *board, const Task *task, int32_t cycle);
 /* In place/write.c, for place_task(): tasks that only write a register. */
 bool place_commit(Board *board, TaskId id, Request request);
 bool place_select_at(Board *board, TaskId id, int32_t cycle, uint32_t variant);

@@ -89,8 +89,8 @@ typedef struct {
     int32_t *depths, *ranks, count;
 } Ranking;
 
-/* The input with the longest history goes first, so that the short ones are still fresh when they are used.
- */
+/* The input with the longest history goes first, so that the short ones are still fresh when they
+ * are used. */
 static void rank_after_inputs(Ranking *ranking, TaskId id)
 {
     const Task *task = graph_task(ranking->planner->graph, id);

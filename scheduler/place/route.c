@@ -1,31 +1,17 @@
 #include "scheduler/place/route.h"
 
 #include "scheduler/place/place.h"
+#include "scheduler/place/save.h"
 
 /* How many cycles earlier than needed a move is tried. */
-enum { OPERAND_SPAN = 10, COPY_SPAN = 12, RELAY_SPAN = 3, FILE_TRIES = 3 };
+enum { OPERAND_SPAN = 10, FILE_TRIES = 3 };
 /* In a loop, the copies that one route may try in all: a relay can be as long as any life. */
 enum { RELAY_BUDGET = 12 };
-
-typedef enum { FROM_PORTS = 1, FROM_REGISTERS = 2, FROM_ANYWHERE = 3 } Sources;
-typedef struct {
-    int32_t first, last;
-} Window;
-
-static StationId station_of(const Board *board, LocationId location)
-{
-    return target_location(board->target, location)->station;
-}
-
-static bool is_register(const Board *board, LocationId location)
-{
-    return location < board->target->register_count;
-}
 
 static bool can_read(const Board *board, const Stay *stay, LocationId destination)
 {
     return stay->kind != STAY_OPERAND &&
-           (is_register(board, stay->location) || is_register(board, destination) ||
+           (board_is_register(board, stay->location) || board_is_register(board, destination) ||
             board_optimises(board, OPTIMISE_BYPASSING) || board->is_risked[stay->value]);
 }
 
@@ -40,7 +26,7 @@ static TransportId move_from(Board *board, ValueId value, LocationId destination
         for (StayId id = sources & kind ? board->values[value].stays : 0; id && !move;
              id = board->stays[id].next) {
             const Stay *stay = &board->stays[id];
-            if (is_register(board, stay->location) == (kind == FROM_REGISTERS) &&
+            if (board_is_register(board, stay->location) == (kind == FROM_REGISTERS) &&
                 can_read(board, stay, destination) && stay_covers(board, stay, cycle))
                 move = transport_move(board, value, id, destination, cycle, guard);
         }
@@ -93,7 +79,8 @@ static uint32_t distance_by(const Board *board, ValueId id, StationId station, i
     STAYS_EACH (stay, board, id)
         if (board->stays[stay].kind != STAY_OPERAND && stay_first(board, &board->stays[stay]) <= cycle)
             least = MIN(least,
-                        target_hops(board->target, station_of(board, board->stays[stay].location), station));
+                        target_hops(board->target,
+                                    target_station_of(board->target, board->stays[stay].location), station));
     return least;
 }
 
@@ -109,12 +96,12 @@ static uint32_t sure_distance(const Board *board, ValueId id, StationId station)
     StayId keeper = board->values[id].keeper;
     if (value_is_constant(value))
         return constant_distance(board, value, station);
-    return keeper ? target_hops(board->target, station_of(board, board->stays[keeper].location), station)
+    return keeper ? target_hops(board->target,
+                                target_station_of(board->target, board->stays[keeper].location), station)
                   : route_distance(board, id, station);
 }
 
-/* The cycles, up to `limit`, in which one move can take the value to the station; any station with NO_ID. */
-static Window find_window(const Board *board, ValueId id, StationId station, int32_t limit, Sources sources)
+Window route_window(const Board *board, ValueId id, StationId station, int32_t limit, Sources sources)
 {
     const Value *value = graph_value(board->graph, id);
     if (value_is_constant(value) && sources & FROM_PORTS &&
@@ -125,8 +112,9 @@ static Window find_window(const Board *board, ValueId id, StationId station, int
         const Stay *stay = &board->stays[each];
         int32_t first = stay_first(board, stay);
         if (stay->kind == STAY_OPERAND || first > limit ||
-            !(sources & (is_register(board, stay->location) ? FROM_REGISTERS : FROM_PORTS)) ||
-            (station != NO_ID && target_hops(board->target, station_of(board, stay->location), station) != 1))
+            !(sources & (board_is_register(board, stay->location) ? FROM_REGISTERS : FROM_PORTS)) ||
+            (station != NO_ID &&
+             target_hops(board->target, target_station_of(board->target, stay->location), station) != 1))
             continue;
         window.first = MIN(window.first, first);
         window.last = MAX(window.last, stay_last(board, stay, limit));
@@ -140,7 +128,8 @@ int32_t route_claim_start(const Board *board, ValueId id, int32_t cycle)
     if (!board->target->machine->trigger_invalidates_old_results || value->kind != VALUE_RESULT)
         return cycle + 1;
     STAYS_EACH (stay, board, id)
-        if (is_register(board, board->stays[stay].location) && stay_covers(board, &board->stays[stay], cycle))
+        if (board_is_register(board, board->stays[stay].location) &&
+            stay_covers(board, &board->stays[stay], cycle))
             return cycle + 1;
     return MIN(board->cycles[value->producer], cycle) + 1;
 }
@@ -149,7 +138,7 @@ static RegisterId free_register(const Board *board, IdArray registers, StationId
                                 int32_t to)
 {
     ARRAY_EACH (id, registers)
-        if (station_of(board, *id) == file && location_is_free(board, *id, from, to))
+        if (target_station_of(board->target, *id) == file && location_is_free(board, *id, from, to))
             return *id;
     return NO_ID;
 }
@@ -157,14 +146,13 @@ static RegisterId free_register(const Board *board, IdArray registers, StationId
 static TransportId move_by_copy(Board *board, ValueId value, LocationId destination, int32_t cycle,
                                 GuardId guard, uint32_t depth);
 
-/* Has the value in the register from the cycle after `write` until `ready`. */
-static StayId copy_at(Board *board, ValueId value, RegisterId holder, int32_t write, int32_t ready,
-                      uint32_t depth)
+StayId route_copy_at(Board *board, ValueId value, RegisterId holder, int32_t write, int32_t ready,
+                     uint32_t depth)
 {
     uint32_t mark = board_mark(board);
     StayId id = stay_add(board, value, holder, STAY_PLAIN, write + 1, ready);
     TransportId move = 0;
-    if (id && is_immediate_unit(board, station_of(board, holder)))
+    if (id && is_immediate_unit(board, target_station_of(board->target, holder)))
         move = transport_long_immediate(board, value, holder, write);
     else if (id)
         move = depth ? move_by_copy(board, value, holder, write, NO_ID, depth)
@@ -183,7 +171,7 @@ static StayId copy_to_file(Board *board, ValueId value, IdArray registers, Stati
 {
     bool is_long = is_immediate_unit(board, file);
     Window window =
-        is_long ? (Window){0, ready - 1} : find_window(board, value, file, ready - 1, FROM_ANYWHERE);
+        is_long ? (Window){0, ready - 1} : route_window(board, value, file, ready - 1, FROM_ANYWHERE);
     StayId found = 0;
     /* The sooner a loop's old value is copied, the sooner the next can replace it. */
     const Value *copied = graph_value(board->graph, value);
@@ -199,7 +187,7 @@ static StayId copy_to_file(Board *board, ValueId value, IdArray registers, Stati
             free_register(board, registers, file, route_claim_start(board, value, write), ready);
         if (holder == NO_ID && !hurries)
             break;
-        found = holder == NO_ID ? 0 : copy_at(board, value, holder, write, ready, 0);
+        found = holder == NO_ID ? 0 : route_copy_at(board, value, holder, write, ready, 0);
     }
     if (found || is_long)
         return found;
@@ -215,7 +203,7 @@ static StayId copy_to_file(Board *board, ValueId value, IdArray registers, Stati
         if (holder != NO_ID) {
             if (board->interval && board->relay_count++ >= RELAY_BUDGET)
                 break;
-            found = copy_at(board, value, holder, write, ready, MAX(depth - 1, 1));
+            found = route_copy_at(board, value, holder, write, ready, MAX(depth - 1, 1));
             tries -= relays ? 2 - (tries & 1) : 1;
         }
     }
@@ -227,7 +215,7 @@ static TransportId move_by_copy(Board *board, ValueId value, LocationId destinat
                                 GuardId guard, uint32_t depth)
 {
     const Target *target = board->target;
-    StationId to = station_of(board, destination);
+    StationId to = target_station_of(board->target, destination);
     uint32_t file_count = target->machine->files.count, tries = FILE_TRIES;
     uint8_t distances[MACHINE_FILE_LIMIT];
     for (FileId file = 0; file < file_count; file++)
@@ -258,7 +246,7 @@ static TransportId move_by_copy(Board *board, ValueId value, LocationId destinat
 static uint32_t copy_depth(const Board *board, ValueId value, LocationId destination, int32_t cycle,
                            GuardId guard)
 {
-    uint32_t distance = sure_distance(board, value, station_of(board, destination));
+    uint32_t distance = sure_distance(board, value, target_station_of(board->target, destination));
     if (distance >= UNREACHABLE)
         return 0;
     /* A port with no register is filled with the trigger, which may have taken the only long immediate. */
@@ -268,7 +256,8 @@ static uint32_t copy_depth(const Board *board, ValueId value, LocationId destina
     if (distance > 1 || guard != NO_ID || !board_optimises(board, OPTIMISE_BYPASSING))
         return MAX(distance - 1, 1 + (guard != NO_ID && board->target->is_sparse));
     return board->target->is_sparse || value_is_constant(graph_value(board->graph, value)) ||
-           find_window(board, value, station_of(board, destination), cycle, FROM_ANYWHERE).last < cycle;
+           route_window(board, value, target_station_of(board->target, destination), cycle, FROM_ANYWHERE)
+                   .last < cycle;
 }
 
 TransportId route_move(Board *board, ValueId value, LocationId destination, int32_t cycle, GuardId guard)
@@ -310,9 +299,9 @@ bool route_operand(Board *board, ValueId value, LocationId port, int32_t cycle, 
     while (!is_fleeting && earliest > cycle - OPERAND_SPAN &&
            location_is_free(board, port, earliest - 1, last))
         earliest--;
-    StationId station = station_of(board, port);
+    StationId station = target_station_of(board->target, port);
     for (Sources sources = FROM_PORTS; sources <= FROM_REGISTERS; sources++) {
-        Window window = find_window(board, value, station, cycle, sources);
+        Window window = route_window(board, value, station, cycle, sources);
         for (int32_t write = window.last; write >= MAX(window.first, earliest); write--)
             if (fill_port(board, value, port, write, last, sources))
                 return true;
@@ -368,7 +357,7 @@ static bool free_guard_register(Board *board)
         if (!board->stays[open].pins && (!victim || board->stays[open].to < board->stays[victim].to))
             victim = open;
     }
-    if (!victim || !route_save(board, board->stays[victim].value))
+    if (!victim || !save_value(board, board->stays[victim].value))
         return false;
     stays_drop_unread(board, board->stays[victim].value, FAR_FUTURE);
     return true;
@@ -388,126 +377,4 @@ GuardId route_guard(Board *board, ValueId value, bool is_inverted, int32_t cycle
     if (guard == NO_ID)
         board_undo(board, mark);
     return guard;
-}
-
-const Task *route_home(const Board *board, ValueId value)
-{
-    TaskId id = board->interval ? NO_ID : graph_value(board->graph, value)->commit;
-    if (id == NO_ID || board->cycles[id] != UNPLACED)
-        return NULL;
-    const Task *commit = graph_task(board->graph, id);
-    return commit->previous_exit == NO_ID || board->cycles[commit->previous_exit] != UNPLACED ? commit : NULL;
-}
-
-static RegisterId roomiest_register(const Board *board, IdArray registers, int32_t cycle)
-{
-    RegisterId best = NO_ID;
-    int32_t most = board->interval ? MIN(board->interval / 2, 3) : FAR_FUTURE - 1;
-    ARRAY_EACH (id, registers) {
-        int32_t room = location_room(board, *id, cycle);
-        if (room == FAR_FUTURE || (board->interval && room > 24))
-            return *id;
-        if (room > most) {
-            most = room;
-            best = *id;
-        }
-    }
-    return best;
-}
-
-RegisterId route_keeper_register(const Board *board, FileId file, int32_t cycle)
-{
-    return roomiest_register(board, board->graph->temporaries[file], cycle);
-}
-
-/* The copies that the users still to be placed would need from the file. */
-static uint32_t count_detours(const Board *board, ValueId id, FileId file)
-{
-    const Target *target = board->target;
-    uint32_t detours = 0;
-    ARRAY_EACH (user, graph_value(board->graph, id)->users) {
-        const Task *task = graph_task(board->graph, *user);
-        uint32_t input = ids_find(task->inputs, id), least = task->ways.count ? UNREACHABLE : 1;
-        if (board->cycles[*user] != UNPLACED || input == NO_ID)
-            continue;
-        if (task->kind == TASK_COMMIT)
-            least = target_hops(target, file, station_of(board, task->destination));
-        ARRAY_EACH (way, task->ways)
-            least = MIN(least,
-                        target_hops(target, file, target_port_station(target, (*way)->operands[input].port)));
-        detours += least - 1;
-    }
-    return detours;
-}
-
-uint32_t route_rank_files(const Board *board, ValueId value, FileId *files)
-{
-    const Target *target = board->target;
-    uint32_t count = 0, file_count = target->machine->files.count, costs[MACHINE_FILE_LIMIT];
-    for (uint32_t turn = 0; turn < file_count; turn++) {
-        FileId file = (turn + value) % file_count;
-        if (!target_station(target, file)->holds_words)
-            continue;
-        uint32_t cost = target->is_sparse ? count_detours(board, value, file) : 0, position = count++;
-        for (; position && costs[position - 1] > cost; position--) {
-            costs[position] = costs[position - 1];
-            files[position] = files[position - 1];
-        }
-        costs[position] = cost;
-        files[position] = file;
-    }
-    return count;
-}
-
-/* `registers` all lie in one file. */
-static bool save_in(Board *board, ValueId value, IdArray registers, int32_t limit)
-{
-    if (!registers.count)
-        return false;
-    StationId file = station_of(board, registers.items[0]);
-    Window window = find_window(board, value, file, limit, FROM_ANYWHERE);
-    for (int32_t write = MAX(window.first, window.last - 4 * COPY_SPAN); write <= window.last; write++) {
-        if (!transport_may_fit(board, NO_ID, file, write))
-            continue;
-        RegisterId holder = roomiest_register(board, registers, route_claim_start(board, value, write));
-        StayId copy = holder == NO_ID ? 0 : copy_at(board, value, holder, write, write + 1, 0);
-        if (copy) {
-            stay_open(board, copy);
-            return true;
-        }
-    }
-    return false;
-}
-
-bool route_save(Board *board, ValueId id)
-{
-    const Value *value = graph_value(board->graph, id);
-    StayId keeper = board->values[id].keeper;
-    bool leaves_register = keeper && is_register(board, board->stays[keeper].location);
-    STAYS_EACH (each, board, id) {
-        const Stay *stay = &board->stays[each];
-        if (each != keeper && stay->kind == STAY_PLAIN && is_register(board, stay->location) &&
-            stay->bits == value->bits &&
-            (stay->pins ||
-             (!board->interval && location_room(board, stay->location, stay->to + 1) == FAR_FUTURE))) {
-            stay_open(board, each);
-            return true;
-        }
-    }
-    Window window = find_window(board, id, NO_ID, FAR_FUTURE / 2, FROM_ANYWHERE);
-    int32_t limit = MAX(board->frontier, window.first) + RELAY_SPAN;
-    const Task *home = route_home(board, id);
-    if (home && save_in(board, id, (IdArray){(RegisterId[]){home->destination}, 1, 1}, limit))
-        return true;
-    if (value->is_guard && value->bits == 1 && !leaves_register)
-        ARRAY_EACH (holder, board->target->guard_registers)
-            if (target_station(board->target, station_of(board, *holder))->output_buses &&
-                save_in(board, id, (IdArray){holder, 1, 1}, limit))
-                return true;
-    FileId files[MACHINE_FILE_LIMIT];
-    uint32_t count = route_rank_files(board, id, files);
-    for (uint32_t index = 0; index < count; index++)
-        if (save_in(board, id, board->graph->temporaries[files[index]], limit))
-            return true;
-    return false;
 }

@@ -4,6 +4,14 @@
 #define SCHEDULER_PLACE_ROUTE_H
 #include "scheduler/place/board.h"
 
+/* How many cycles earlier than needed a copy is tried, and how many copies of a copy. */
+enum { COPY_SPAN = 12, RELAY_SPAN = 3 };
+
+typedef enum { FROM_PORTS = 1, FROM_REGISTERS = 2, FROM_ANYWHERE = 3 } Sources;
+typedef struct {
+    int32_t first, last;
+} Window;
+
 /* A move to the destination in exactly that cycle, and whatever must come before it. The caller claims the
  * destination. Returns 0 on failure. */
 TransportId route_move(Board *board, ValueId value, LocationId destination, int32_t cycle, GuardId guard);
@@ -13,16 +21,14 @@ TransportId route_direct(Board *board, ValueId value, LocationId destination, in
 bool route_operand(Board *board, ValueId value, LocationId port, int32_t cycle, int32_t last);
 /* A guard that shows the value in that cycle, on one of the buses. Returns NO_ID on failure. */
 GuardId route_guard(Board *board, ValueId value, bool is_inverted, int32_t cycle, BusSet buses);
-/* Makes a register the value's keeper, other than the one that is now. */
-bool route_save(Board *board, ValueId value);
 /* The first cycle in which a new stay that is written in `cycle` needs its register. */
 int32_t route_claim_start(const Board *board, ValueId id, int32_t cycle);
 /* The fewest moves that take the value to the station, or UNREACHABLE. */
 uint32_t route_distance(const Board *board, ValueId id, StationId station);
-/* The value's commit if the value may go to its register now; else NULL. */
-const Task *route_home(const Board *board, ValueId value);
-/* A register of the file in which a keeper can begin in that cycle, or NO_ID. */
-RegisterId route_keeper_register(const Board *board, FileId file, int32_t cycle);
-/* Sets the files that hold words in the order in which they suit the value. Returns their number. */
-uint32_t route_rank_files(const Board *board, ValueId value, FileId *files);
+/* The cycles, up to `limit`, in which one move can take the value to the station; any station with NO_ID. */
+Window route_window(const Board *board, ValueId id, StationId station, int32_t limit, Sources sources);
+/* Has the value in the register from the cycle after `write` until `ready`, with at most `depth` copies on
+ * the way. Returns 0 on failure. */
+StayId route_copy_at(Board *board, ValueId value, RegisterId holder, int32_t write, int32_t ready,
+                     uint32_t depth);
 #endif

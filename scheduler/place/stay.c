@@ -24,8 +24,7 @@ StayId stay_add(Board *board, ValueId value, LocationId location, StayKind kind,
     StayId id = board->stay_count;
     if (id == board->capacity)
         return 0;
-    uint32_t width =
-        target_station(board->target, target_location(board->target, location)->station)->width_bits;
+    uint32_t width = target_station(board->target, target_station_of(board->target, location))->width_bits;
     board->stays[id] = (Stay){.value = value,
                               .location = location,
                               .kind = kind,

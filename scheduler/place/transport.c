@@ -135,10 +135,9 @@ TransportId transport_move(Board *board, ValueId value_id, StayId source, Locati
 {
     const Target *target = board->target;
     const Value *value = graph_value(board->graph, value_id);
-    const Station *to = target_station(target, target_location(target, destination)->station);
+    const Station *to = target_station(target, target_station_of(target, destination));
     const Station *from =
-        source ? target_station(target, target_location(target, board->stays[source].location)->station)
-               : NULL;
+        source ? target_station(target, target_station_of(target, board->stays[source].location)) : NULL;
     uint32_t bits = MIN(value->bits, to->width_bits);
     BusSet buses = to->input_buses;
     if (guard != NO_ID)
@@ -176,7 +175,7 @@ TransportId transport_long_immediate(Board *board, ValueId value_id, LocationId 
     if (!slot || slot->long_immediate)
         return 0;
     ARRAY_EACH (form, target->long_forms) {
-        if (form->file != target_location(target, destination)->station ||
+        if (form->file != target_station_of(target, destination) ||
             buses_count(slot->used) + buses_count(form->buses) > board->bus_count ||
             !target_long_fits(target, form, value->number, target->word_bits) ||
             !target_long_fits(target, form, value->other_number, target->word_bits))

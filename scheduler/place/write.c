@@ -1,13 +1,9 @@
 /* Commits and selects: tasks that are only moves into a register. */
 #include "scheduler/place/place.h"
 #include "scheduler/place/route.h"
+#include "scheduler/place/save.h"
 
 enum { BASE_SPAN = 5, FOREIGN_HOME_COST = 10 };
-
-static StationId station_of(const Board *board, LocationId location)
-{
-    return target_location(board->target, location)->station;
-}
 
 static void pin(Board *board, TaskId id, StayId stay, int32_t cycle)
 {
@@ -65,7 +61,8 @@ static bool commit_in_loop(Board *board, TaskId id, int32_t cycle)
         return false;
     BOARD_SET(board, board->cycles[id], cycle);
     if (task->guard != NO_ID) {
-        BusSet buses = target_station(board->target, station_of(board, task->destination))->input_buses;
+        BusSet buses =
+            target_station(board->target, target_station_of(board->target, task->destination))->input_buses;
         if ((guard = route_guard(board, task->guard, task->is_inverted, cycle, buses)) == NO_ID)
             return false;
     }
@@ -81,8 +78,8 @@ static bool commit_in_loop(Board *board, TaskId id, int32_t cycle)
     return carry_guard_early_work(board, id);
 }
 
-/* If every reader can take the value from its port, and nothing needs it after the loop, no move is needed.
- */
+/* If every reader can take the value from its port, and nothing needs it after the loop, no move
+ * is needed. */
 static bool commit_by_bypass(Board *board, TaskId id, int32_t cycle)
 {
     const Task *task = graph_task(board->graph, id);
@@ -117,7 +114,7 @@ bool place_commit(Board *board, TaskId id, Request request)
         if (commit_in_place(board, id))
             return true;
         StayId occupant = board->open_stays[task->destination];
-        if (occupant && (board->stays[occupant].pins || !route_save(board, board->stays[occupant].value)))
+        if (occupant && (board->stays[occupant].pins || !save_value(board, board->stays[occupant].value)))
             return false;
         request.last = MAX(request.last, board->frontier + BASE_SPAN);
     }
@@ -126,7 +123,7 @@ bool place_commit(Board *board, TaskId id, Request request)
         if (!board->interval && location_room(board, task->destination, cycle + 1) != FAR_FUTURE)
             continue;
         place_reconsider_inputs(board, task, cycle);
-        if (transport_may_fit(board, NO_ID, station_of(board, task->destination), cycle) &&
+        if (transport_may_fit(board, NO_ID, target_station_of(board->target, task->destination), cycle) &&
             (board->interval ? commit_in_loop : commit_at)(board, id, cycle))
             return true;
         board_undo(board, mark);
@@ -138,15 +135,16 @@ bool place_commit(Board *board, TaskId id, Request request)
 /* Writes one arm under its guard, over what the register holds until then. */
 static bool write_arm(Board *board, const Task *task, uint32_t arm, RegisterId holder, int32_t cycle)
 {
-    GuardId guard = route_guard(board, task->guard, arm, cycle,
-                                target_station(board->target, station_of(board, holder))->input_buses);
+    GuardId guard =
+        route_guard(board, task->guard, arm, cycle,
+                    target_station(board->target, target_station_of(board->target, holder))->input_buses);
     return guard != NO_ID && route_move(board, task->inputs.items[arm], holder, cycle, guard);
 }
 
 static bool finish_select(Board *board, TaskId id, StayId result, int32_t cycle)
 {
     const Task *task = graph_task(board->graph, id);
-    const Task *home = route_home(board, task->outputs.items[0]);
+    const Task *home = save_home(board, task->outputs.items[0]);
     /* Making room for the guard may have taken the register from a later cycle on. */
     if (board->open_stays[board->stays[result].location])
         return false;
@@ -217,9 +215,9 @@ static void close_dying_inputs(Board *board, const Task *task, int32_t cycle)
 static bool select_anew(Board *board, TaskId id, int32_t cycle, uint32_t arm, bool is_together)
 {
     const Task *task = graph_task(board->graph, id);
-    const Task *home = route_home(board, task->outputs.items[0]);
+    const Task *home = save_home(board, task->outputs.items[0]);
     FileId files[MACHINE_FILE_LIMIT];
-    uint32_t count = route_rank_files(board, task->outputs.items[0], files), tries = 0;
+    uint32_t count = save_rank_files(board, task->outputs.items[0], files), tries = 0;
     close_dying_inputs(board, task, cycle);
     for (int32_t write = cycle - !is_together; write >= MAX(is_together ? cycle : cycle - BASE_SPAN, 0);
          write--) {
@@ -230,7 +228,7 @@ static bool select_anew(Board *board, TaskId id, int32_t cycle, uint32_t arm, bo
             if (!transport_may_fit(board, NO_ID, files[index], cycle) ||
                 !transport_may_fit(board, NO_ID, files[index], write))
                 continue;
-            RegisterId holder = route_keeper_register(board, files[index], write + 1);
+            RegisterId holder = save_register(board, files[index], write + 1);
             tries += holder != NO_ID;
             if (select_into(board, id, cycle, arm, holder, write))
                 return true;

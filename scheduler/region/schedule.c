@@ -1,6 +1,6 @@
 /* Schedules a region. Whatever does not fit as a whole is cut in two, down to single operations, for which
- * the allocator has made sure of registers; so scheduling fails only where a route needs a register to spare.
- */
+ * the allocator has made sure of registers; so scheduling fails only where a route needs a register
+ * to spare. */
 #include "scheduler/place/emit.h"
 #include "scheduler/place/list.h"
 #include "scheduler/place/modulo.h"

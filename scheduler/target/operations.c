@@ -39,7 +39,7 @@ const char *target_find_obstacle(Arena *arena, const Target *target, const UnitO
         return "no register file holds words";
     if (implemented->operands.count != operation->input_count + operation->output_count)
         return "not all its operands are bound to ports";
-    StationId file = target_location(target, target->word_registers.items[0])->station;
+    StationId file = target_station_of(target, target->word_registers.items[0]);
     const char *file_name = machine->files.items[file].name;
     bool is_control = operation->flags & (OPERATION_IS_BRANCH | OPERATION_IS_CALL);
     for (uint32_t index = 0; index < implemented->operands.count; index++) {
@@ -70,8 +70,8 @@ const char *target_find_obstacle(Arena *arena, const Target *target, const UnitO
                                                     : NULL;
 }
 
-/* Where every operand is read in the trigger's cycle and written in one cycle, the ports' contents say all.
- */
+/* Where every operand is read in the trigger's cycle and written in one cycle, the ports' contents
+ * say all. */
 static bool has_port_windows(const Target *target, const Unit *unit)
 {
     ARRAY_EACH (implemented, unit->operations)

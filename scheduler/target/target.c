@@ -79,8 +79,8 @@ static bool exchange_words(const Target *target, FileId first, FileId second)
            target_hops(target, second, first) != UNREACHABLE;
 }
 
-/* Values may live in any word register, so only the largest group of files that all reach each other counts.
- */
+/* Values may live in any word register, so only the largest group of files that all reach each
+ * other counts. */
 static void keep_connected_files(Arena *arena, Target *target)
 {
     const Machine *machine = target->machine;
@@ -317,7 +317,7 @@ uint32_t target_number_cost(const Target *target, int64_t number)
             return 0;
     if (!target->word_registers.count)
         return UNREACHABLE;
-    StationId file = target_location(target, target->word_registers.items[0])->station;
+    StationId file = target_station_of(target, target->word_registers.items[0]);
     ARRAY_EACH (form, target->long_forms)
         if (target_long_fits(target, form, number, target->word_bits) &&
             target_hops(target, form->file, file) != UNREACHABLE)
@@ -335,7 +335,7 @@ static void find_return_address(Arena *arena, Target *target)
         (!unit_find_operation(control, OPERATION_CALL) && !unit_find_operation(control, OPERATION_CALLR)))
         return;
     StationId port = target_port_station(target, machine->return_address);
-    StationId file = target_location(target, target->word_registers.items[0])->station;
+    StationId file = target_station_of(target, target->word_registers.items[0]);
     if (target_hops(target, port, file) == UNREACHABLE || target_hops(target, file, port) == UNREACHABLE)
         return;
     target->return_address = target->locations.count;

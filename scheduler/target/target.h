@@ -114,6 +114,11 @@ static inline const Location *target_location(const Target *target, LocationId l
     return &target->locations.items[location];
 }
 
+static inline StationId target_station_of(const Target *target, LocationId location)
+{
+    return target->locations.items[location].station;
+}
+
 static inline StationId target_port_station(const Target *target, PortId port)
 {
     return target->machine->files.count + port;
@@ -122,6 +127,11 @@ static inline StationId target_port_station(const Target *target, PortId port)
 static inline LocationId target_port_location(const Target *target, PortId port)
 {
     return target->register_count + port;
+}
+
+static inline LocationId way_location(const Target *target, const Way *way, uint32_t operand)
+{
+    return target_port_location(target, way->operands[operand].port);
 }
 
 static inline uint32_t target_hops(const Target *target, StationId from, StationId to)

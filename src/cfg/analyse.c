@@ -1,5 +1,5 @@
-/* Order, dominators (Cooper, Harvey and Kennedy, 2001), natural loops and frequencies (Wu and Larus, 1994).
- */
+/* Order, dominators (Cooper, Harvey and Kennedy, 2001), natural loops and frequencies (Wu and
+ * Larus, 1994). */
 #include "cfg/cfg.h"
 
 #include "support/bits.h"

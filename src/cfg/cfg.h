@@ -41,8 +41,8 @@ typedef struct {
 } Predecessor;
 
 /* A call, branch or return is the last step of its node, and inline assembly the only one. After a branch,
- * successor 0 has the predicate true and successor 1 false. The node after a call has no other predecessor.
- */
+ * successor 0 has the predicate true and successor 1 false. The node after a call has no
+ * other predecessor. */
 typedef struct {
     OperandArray parameters;
     StepArray steps;

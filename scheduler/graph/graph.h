@@ -1,7 +1,7 @@
 /* A piece of a region as a graph of tasks and the values that flow between them. Registers appear only at its
  * borders: values enter in them, and a commit puts a value in the register where an exit expects it. */
-#ifndef SCHEDULER_PLACE_GRAPH_H
-#define SCHEDULER_PLACE_GRAPH_H
+#ifndef SCHEDULER_GRAPH_GRAPH_H
+#define SCHEDULER_GRAPH_GRAPH_H
 #include "scheduler/region/region.h"
 
 typedef uint32_t TaskId, ValueId;
@@ -61,8 +61,8 @@ typedef struct {
     int32_t height; /* the cycles from it to the end, at least */
     uint32_t epoch; /* the barriers before it */
 
-    /* Of a commit. A guarded one, in a loop, leaves the old value otherwise, and has the outcome as output.
-     */
+    /* Of a commit. A guarded one, in a loop, leaves the old value otherwise, and has the outcome
+     * as output. */
     RegisterId destination;
     TaskId last_exit;     /* that needs it */
     TaskId previous_exit; /* that needs the register for an earlier value, or NO_ID */
@@ -91,12 +91,6 @@ typedef struct {
 Graph *graph_build(Arena *arena, const Function *function, const Item *items, uint32_t count, bool is_loop);
 /* The cycles from the task's own until its output can be moved. */
 int32_t task_latency(const Task *task, uint32_t output);
-
-/* For graph_build(), in place/dependences.c. */
-void graph_find_sum(Graph *graph, const Task *task);
-void graph_add_dependences(Graph *graph);
-/* In place/choice.c. */
-void graph_find_choices(Graph *graph);
 
 static inline Task *graph_task(const Graph *graph, TaskId task)
 {

@@ -1,6 +1,6 @@
-/* What must come before what: through values, memory, state and exits, within an iteration and across them.
- */
-#include "scheduler/place/graph.h"
+/* What must come before what: through values, memory, state and exits, within an iteration and
+ * across them. */
+#include "scheduler/graph/builder.h"
 
 enum { DISTANCE_LIMIT = 64 };
 
