@@ -3,15 +3,17 @@
 #include "../unit.h"
 #include "random_case.h"
 #include "reference.h"
+#include "sim/engine/engine.h"
 #include "sim/inspect.h"
 #include "sim/statistics.h"
+#include "sim/translator/translator.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { PROGRAMS_PER_MACHINE = 10, CYCLE_LIMIT = 1500, PAUSE_MICROSECONDS = 10000 };
+enum { PROGRAMS_PER_MACHINE = 10, CYCLE_LIMIT = 1500, PAUSE_MICROSECONDS = 1000 };
 
 typedef struct {
     uint64_t cycles;
@@ -88,7 +90,8 @@ static const char *run_case(Arena *arena, const Program *program, SimulatorOptio
         limit += 1 + random_below(random, random_below(random, 4) ? CYCLE_LIMIT : 5);
         reference_run(&reference, limit);
         difference = compare(simulator, simulator_run(simulator, limit), &options, &reference);
-        if (options.engine == ENGINE_AUTO)
+        /* So that the next stretch installs the translation, however busy the host is. */
+        while (translator_is_working(simulator->translator))
             usleep(PAUSE_MICROSECONDS);
     }
     simulator_destroy(simulator);
@@ -135,11 +138,8 @@ static void background_translator_agrees(void)
     char *log = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&log, &length);
-    /* When a translation arrives is up to the host, so go on until several have. */
-    for (uint64_t seed = 2000000; seed < 2001000 && length < 1000; seed += 4, fflush(stream))
-        run_cases(
-            (SimulatorOptions){.engine = ENGINE_AUTO, .translation_threshold = 1, .translation_log = stream},
-            seed, 4);
+    run_cases((SimulatorOptions){.engine = ENGINE_AUTO, .translation_threshold = 1, .translation_log = stream},
+              2000000, 4);
     fclose(stream);
     CU_ASSERT_PTR_NOT_NULL(strstr(log, "done"));
     free(log);

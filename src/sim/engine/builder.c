@@ -97,7 +97,8 @@ Slot builder_cut(Builder *builder, Slot value, uint32_t bits)
     return builder_compute(builder, STEP_AND, value, builder_constant(builder, bits_mask(bits)), SLOT_ZERO);
 }
 
-Slot builder_negated(Builder *builder, Slot condition)
+/* The condition that this one is the negation of, or NO_ID. */
+static Slot builder_negated(Builder *builder, Slot condition)
 {
     const Step *step = made_by(builder, condition, STEP_XOR);
     return step && step->b == SLOT_ONE && bits_of(builder, step->a) <= 1 ? step->a : NO_ID;

@@ -42,8 +42,6 @@ Slot builder_assume(Builder *builder, Slot condition, Slot value);
 Slot builder_not(Builder *builder, Slot condition);
 Slot builder_both(Builder *builder, Slot first, Slot second);
 Slot builder_either(Builder *builder, Slot first, Slot second);
-/* The condition that this one is the negation of, or NO_ID. */
-Slot builder_negated(Builder *builder, Slot condition);
 
 Slot builder_read(Builder *builder, Slot state);
 void builder_write(Builder *builder, Slot state, Slot value);

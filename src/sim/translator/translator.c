@@ -74,6 +74,11 @@ void translator_close(Translator *translator)
         translator->lifter->release(translator->lifter_state);
 }
 
+bool translator_is_working(const Translator *translator)
+{
+    return translator && translator->region && !atomic_load(&translator->is_done);
+}
+
 uint64_t translator_threshold(const Translator *translator)
 {
     return translator && translator->simulator->options.engine == ENGINE_TRANSLATE ? translator->threshold
