@@ -235,7 +235,14 @@ static void propose_addition(const Proposer *proposer, size_t row)
     ARRAY_EACH (id, added)
         area = MAX(area, cost_of_operation(proposer->measured->cost.model, proposer->machine, *id) /
                              interval_cycles);
-    propose(proposer, additions[row].title, text_string(&edits), additions[row].gain, area);
+    /* What the first unit gained says little about the next, so the search must not take them for one change.
+     */
+    IdArray absent = {0};
+    if (*lacking(proposer, NULL, additions[row].operations, &absent))
+        propose(proposer, additions[row].title, text_string(&edits), additions[row].gain, area);
+    else
+        propose(proposer, FORMAT("%s in more units", additions[row].title), text_string(&edits),
+                additions[row].gain / 4, area);
     ARRAY_LAST(*proposer->changes).added_operations = added;
 }
 

@@ -63,8 +63,6 @@ static inline bool verdict_fails(Verdict verdict)
 }
 
 /* suite_print.c */
-/* The `tta test` command for this case alone. */
-const char *suite_repeat_command(Arena *arena, const Suite *suite, const SuiteCase *item);
 void suite_format_case(const Suite *suite, const SuiteCase *item, Text *text);
 void suite_format_junit(const Suite *suite, SuiteCaseArray cases, Text *text);
 #endif

@@ -9,7 +9,8 @@ static const char *const verdict_names[] = {[VERDICT_PASSED] = "ok",     [VERDIC
                                             [VERDICT_BETTER] = "better", [VERDICT_WORSE] = "WORSE",
                                             [VERDICT_WRONG] = "WRONG",   [VERDICT_BROKEN] = "BROKEN"};
 
-const char *suite_repeat_command(Arena *arena, const Suite *suite, const SuiteCase *item)
+/* The `tta test` command for this case alone. */
+static const char *repeat_command(Arena *arena, const Suite *suite, const SuiteCase *item)
 {
     return arena_format(arena, "tta test -a %s --only %s --tolerance %g %s%s",
                         quote_shell(arena, item->machine->path), quote_shell(arena, item->name),
@@ -19,7 +20,7 @@ const char *suite_repeat_command(Arena *arena, const Suite *suite, const SuiteCa
 
 static void format_remedy(const Suite *suite, const SuiteCase *item, const char *margin, Text *text)
 {
-    text_format(text, "%srepeat:  %s\n", margin, suite_repeat_command(text->arena, suite, item));
+    text_format(text, "%srepeat:  %s\n", margin, repeat_command(text->arena, suite, item));
     text_format(text, "%sby hand: %s\n", margin,
                 workload_commands(text->arena, &item->program->workload, item->machine->path));
 }

@@ -18,7 +18,7 @@ Workload workload_of_file(Arena *arena, const char *path, StringArray flags)
     return workload;
 }
 
-CodeKind workload_kind(const Workload *workload)
+static CodeKind workload_kind(const Workload *workload)
 {
     const char *suffix = workload->files.count == 1 ? path_suffix(workload->files.items[0]) : "";
     return strcmp(suffix, ".tceasm") == 0 ? CODE_ASSEMBLY

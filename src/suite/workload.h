@@ -22,7 +22,6 @@ typedef ARRAY(ProgramCode) ProgramCodeArray;
 
 /* Named after the file. */
 Workload workload_of_file(Arena *arena, const char *path, StringArray flags);
-CodeKind workload_kind(const Workload *workload);
 /* Whether the suffix is one of a program. */
 bool workload_takes_file(const char *path);
 bool workload_check_flags(StringArray flags, Place place, Diagnostics *diagnostics);

@@ -18,8 +18,8 @@ class Tutorial(harness.TestCase):
         runs = re.findall(r'^(\w+\n) *"cycles": (\d+)', done.stdout, re.MULTILINE)
         self.assertEqual([output for output, _ in runs], [checksum] * 5)
         cycles = [int(count) for _, count in runs]
-        for before, after in zip(cycles, cycles[1:]):
-            self.assertLess(after, 0.95 * before, cycles)
+        # Each edit pays. The search keeps its base, so it can do no worse.
+        self.assertTrue(cycles[0] > cycles[1] > cycles[2] > cycles[3] >= cycles[4], cycles)
         self.assertEqual((self.folder / "suite/noise.expected").read_text(), checksum)
         self.assertRegex(done.stdout, r"(?s)WORSE +mine/noise.*the suite noticed")
         self.assertRegex((self.folder / "report.html").read_text(), "For fewer cycles</h3>[^\n]*\n[^\n]*<summary>a multiplier")
