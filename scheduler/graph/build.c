@@ -3,7 +3,7 @@
 
 #include <assert.h>
 
-ValueId builder_add_value(Builder *builder, ValueKind kind)
+ValueId graph_add_value(Builder *builder, ValueKind kind)
 {
     Graph *graph = builder->graph;
     ValueId id = graph->values.count;
@@ -18,8 +18,8 @@ ValueId builder_add_value(Builder *builder, ValueKind kind)
     return id;
 }
 
-Task *builder_add_task(Builder *builder, TaskKind kind, const ValueId *inputs, uint32_t input_count,
-                       uint32_t output_count)
+Task *graph_add_task(Builder *builder, TaskKind kind, const ValueId *inputs, uint32_t input_count,
+                     uint32_t output_count)
 {
     Graph *graph = builder->graph;
     Task task = {.kind = kind,
@@ -35,14 +35,14 @@ Task *builder_add_task(Builder *builder, TaskKind kind, const ValueId *inputs, u
                  .destination = NO_ID,
                  .previous_exit = NO_ID};
     ARRAY_EACH (output, task.outputs) {
-        *output = builder_add_value(builder, VALUE_RESULT);
+        *output = graph_add_value(builder, VALUE_RESULT);
         graph_value(graph, *output)->producer = graph->tasks.count;
     }
     ARRAY_PUSH(graph->arena, graph->tasks, task);
     return &ARRAY_LAST(graph->tasks);
 }
 
-void builder_set_operation(Builder *builder, Task *task, OperationId operation)
+void graph_set_operation(Builder *builder, Task *task, OperationId operation)
 {
     const Target *target = builder->target;
     task->operation = operation;
@@ -54,27 +54,27 @@ void builder_set_operation(Builder *builder, Task *task, OperationId operation)
             graph_value(builder->graph, task->outputs.items[index])->bits = 1;
 }
 
-ValueId builder_compute(Builder *builder, OperationId operation, ValueId first, ValueId second)
+ValueId graph_compute(Builder *builder, OperationId operation, ValueId first, ValueId second)
 {
-    Task *task = builder_add_task(builder, TASK_OPERATION, (ValueId[]){first, second}, 2, 1);
+    Task *task = graph_add_task(builder, TASK_OPERATION, (ValueId[]){first, second}, 2, 1);
     task->step = NULL;
-    builder_set_operation(builder, task, operation);
+    graph_set_operation(builder, task, operation);
     return task->outputs.items[0];
 }
 
-ValueId builder_read(Builder *builder, Operand operand)
+ValueId graph_read(Builder *builder, Operand operand)
 {
     switch (operand.kind) {
     case OPERAND_UNDEFINED:
-        return builder_add_value(builder, VALUE_UNDEFINED);
+        return graph_add_value(builder, VALUE_UNDEFINED);
     case OPERAND_NUMBER:
-        return builder_number(builder, operand.offset);
+        return graph_number(builder, operand.offset);
     case OPERAND_TRANSIENT:
         return builder->transients[operand.id % TRANSIENT_RING];
     case OPERAND_REGISTER:
         if (builder->registers[operand.id] == NO_ID) {
             ValueId id = builder->registers[operand.id] = builder->entries[operand.id] =
-                builder_add_value(builder, VALUE_ENTRY);
+                graph_add_value(builder, VALUE_ENTRY);
             Value *value = graph_value(builder->graph, id);
             value->entry = operand.id;
             value->bits =
@@ -82,7 +82,7 @@ ValueId builder_read(Builder *builder, Operand operand)
         }
         return builder->registers[operand.id];
     default:
-        return builder_address(builder, operand);
+        return graph_address(builder, operand);
     }
 }
 
@@ -94,9 +94,9 @@ static void write_operand(Builder *builder, Operand operand, ValueId value)
         builder->registers[operand.id] = value;
 }
 
-ValueId builder_negate(Builder *builder, ValueId condition)
+ValueId graph_negate(Builder *builder, ValueId condition)
 {
-    return builder_compute(builder, builder->target->word.xor, condition, builder_number(builder, 1));
+    return graph_compute(builder, builder->target->word.xor, condition, graph_number(builder, 1));
 }
 
 static void add_step(Builder *builder, const Step *step)
@@ -107,22 +107,22 @@ static void add_step(Builder *builder, const Step *step)
     }
     ValueId inputs[OPERATION_OPERAND_LIMIT];
     for (uint32_t index = 0; index < step->inputs.count; index++)
-        inputs[index] = builder_read(builder, step->inputs.items[index]);
+        inputs[index] = graph_read(builder, step->inputs.items[index]);
     if (step->opcode == MACHINE_COPY) {
         write_operand(builder, step->outputs.items[0], inputs[0]);
         return;
     }
     assert(step->opcode == MACHINE_OPERATION || step->opcode == MACHINE_SELECT);
-    ValueId guard = step->guard.kind == OPERAND_UNDEFINED ? NO_ID : builder_read(builder, step->guard);
+    ValueId guard = step->guard.kind == OPERAND_UNDEFINED ? NO_ID : graph_read(builder, step->guard);
     bool is_operation = step->opcode == MACHINE_OPERATION;
     bool negates = guard != NO_ID && is_operation && !builder->target->can_guard[step->is_inverted];
-    guard = negates ? builder_negate(builder, guard) : guard;
-    Task *task = builder_add_task(builder, is_operation ? TASK_OPERATION : TASK_SELECT, inputs,
-                                  step->inputs.count, step->outputs.count);
+    guard = negates ? graph_negate(builder, guard) : guard;
+    Task *task = graph_add_task(builder, is_operation ? TASK_OPERATION : TASK_SELECT, inputs,
+                                step->inputs.count, step->outputs.count);
     task->guard = guard;
     task->is_inverted = step->is_inverted != negates;
     if (is_operation) {
-        builder_set_operation(builder, task, step->operation);
+        graph_set_operation(builder, task, step->operation);
         graph_find_sum(builder->graph, task);
     }
     for (uint32_t index = 0; index < step->outputs.count; index++)
@@ -245,7 +245,7 @@ Graph *graph_build(Arena *arena, const Function *function, const Item *items, ui
         if (is_loop)
             registers_unite(&live, &item->live_after);
         if (item->exit)
-            builder_add_exit(&builder, item, &live);
+            graph_add_exit(&builder, item, &live);
         else
             add_step(&builder, item->step);
     }

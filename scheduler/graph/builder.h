@@ -17,25 +17,25 @@ typedef struct {
 } Builder;
 
 /* build.c */
-ValueId builder_add_value(Builder *builder, ValueKind kind);
+ValueId graph_add_value(Builder *builder, ValueKind kind);
 /* The pointer lasts until the next task is added. */
-Task *builder_add_task(Builder *builder, TaskKind kind, const ValueId *inputs, uint32_t input_count,
-                       uint32_t output_count);
-void builder_set_operation(Builder *builder, Task *task, OperationId operation);
+Task *graph_add_task(Builder *builder, TaskKind kind, const ValueId *inputs, uint32_t input_count,
+                     uint32_t output_count);
+void graph_set_operation(Builder *builder, Task *task, OperationId operation);
 /* An operation that the source does not have. */
-ValueId builder_compute(Builder *builder, OperationId operation, ValueId first, ValueId second);
-ValueId builder_negate(Builder *builder, ValueId condition);
-ValueId builder_read(Builder *builder, Operand operand);
+ValueId graph_compute(Builder *builder, OperationId operation, ValueId first, ValueId second);
+ValueId graph_negate(Builder *builder, ValueId condition);
+ValueId graph_read(Builder *builder, Operand operand);
 
 /* constants.c */
-ValueId builder_number(Builder *builder, int64_t number);
-ValueId builder_address(Builder *builder, Operand address);
-ValueId builder_late_immediate(Builder *builder, Late late, uint32_t bits);
+ValueId graph_number(Builder *builder, int64_t number);
+ValueId graph_address(Builder *builder, Operand address);
+ValueId graph_late_immediate(Builder *builder, Late late, uint32_t bits);
 /* Stands for a smaller number, which is filled in once the schedule is known. */
-ValueId builder_upper_bound(Builder *builder, uint32_t number);
+ValueId graph_upper_bound(Builder *builder, uint32_t number);
 
 /* exits.c */
-void builder_add_exit(Builder *builder, const Item *item, const RegisterSet *live);
+void graph_add_exit(Builder *builder, const Item *item, const RegisterSet *live);
 
 /* choices.c: sets each task's `choice`, before uses are counted. */
 void graph_find_choices(Graph *graph);

@@ -5,9 +5,9 @@ static ValueId shift_left(Builder *builder, ValueId value, uint32_t count)
 {
     const Target *target = builder->target;
     if (target->word.shift_left != NO_ID && bits_length(count) <= target->immediate_bits)
-        return builder_compute(builder, target->word.shift_left, value, builder_number(builder, count));
+        return graph_compute(builder, target->word.shift_left, value, graph_number(builder, count));
     while (count--)
-        value = builder_compute(builder, target->word.add, value, value);
+        value = graph_compute(builder, target->word.add, value, value);
     return value;
 }
 
@@ -17,22 +17,22 @@ static ValueId compute_number(Builder *builder, int64_t number)
     const Target *target = builder->target;
     int64_t negated = bits_sign_extend(-(uint64_t)number, target->word_bits);
     if (negated > 0 && bits_length((uint64_t)negated) < target->word_bits / 2) {
-        ValueId magnitude = builder_number(builder, negated);
-        return builder_compute(builder, target->word.subtract, builder_number(builder, 0), magnitude);
+        ValueId magnitude = graph_number(builder, negated);
+        return graph_compute(builder, target->word.subtract, graph_number(builder, 0), magnitude);
     }
     uint64_t bits = (uint64_t)number & bits_mask(target->word_bits),
              low = bits & bits_mask(target->immediate_bits);
     if (low) {
-        ValueId high = builder_number(builder, number - (int64_t)low);
-        return builder_compute(builder, target->word.or, high, builder_number(builder, (int64_t)low));
+        ValueId high = graph_number(builder, number - (int64_t)low);
+        return graph_compute(builder, target->word.or, high, graph_number(builder, (int64_t)low));
     }
     uint32_t zeros = (uint32_t)__builtin_ctzll(bits);
     bool keeps_sign = target_number_cost(target, number >> zeros) != UNREACHABLE;
-    return shift_left(
-        builder, builder_number(builder, keeps_sign ? number >> zeros : (int64_t)(bits >> zeros)), zeros);
+    return shift_left(builder, graph_number(builder, keeps_sign ? number >> zeros : (int64_t)(bits >> zeros)),
+                      zeros);
 }
 
-ValueId builder_number(Builder *builder, int64_t number)
+ValueId graph_number(Builder *builder, int64_t number)
 {
     const Target *target = builder->target;
     ValueId id = map_get_number(&builder->numbers, (uint64_t)number);
@@ -41,7 +41,7 @@ ValueId builder_number(Builder *builder, int64_t number)
     if (target_number_cost(target, number) == UNREACHABLE) {
         id = compute_number(builder, number);
     } else {
-        id = builder_add_value(builder, VALUE_NUMBER);
+        id = graph_add_value(builder, VALUE_NUMBER);
         Value *value = graph_value(builder->graph, id);
         value->number = value->other_number = number;
         value->short_buses = target_short_buses(target, number, target->word_bits);
@@ -51,10 +51,10 @@ ValueId builder_number(Builder *builder, int64_t number)
     return id;
 }
 
-ValueId builder_late_immediate(Builder *builder, Late late, uint32_t bits)
+ValueId graph_late_immediate(Builder *builder, Late late, uint32_t bits)
 {
     const Target *target = builder->target;
-    ValueId id = builder_add_value(builder, VALUE_LATE);
+    ValueId id = graph_add_value(builder, VALUE_LATE);
     Value *value = graph_value(builder->graph, id);
     value->late = late;
     value->number = (int64_t)bits_mask(bits);
@@ -64,14 +64,14 @@ ValueId builder_late_immediate(Builder *builder, Late late, uint32_t bits)
     return id;
 }
 
-ValueId builder_upper_bound(Builder *builder, uint32_t number)
+ValueId graph_upper_bound(Builder *builder, uint32_t number)
 {
-    ValueId id = builder_late_immediate(builder, (Late){0}, bits_length(number));
+    ValueId id = graph_late_immediate(builder, (Late){0}, bits_length(number));
     graph_value(builder->graph, id)->kind = VALUE_NUMBER;
     return id;
 }
 
-ValueId builder_address(Builder *builder, Operand address)
+ValueId graph_address(Builder *builder, Operand address)
 {
     const Target *target = builder->target;
     const Compilation *compilation = builder->graph->function->compilation;
@@ -82,13 +82,13 @@ ValueId builder_address(Builder *builder, Operand address)
                             .max_address),
             target->word_bits);
     if (bits <= piece)
-        return builder_late_immediate(builder, (Late){.target = address}, bits);
+        return graph_late_immediate(builder, (Late){.target = address}, bits);
     ValueId value = NO_ID;
     for (uint32_t index = (bits + piece - 1) / piece; index--;) {
-        ValueId part = builder_late_immediate(builder, (Late){address, false, index * piece, piece}, piece);
+        ValueId part = graph_late_immediate(builder, (Late){address, false, index * piece, piece}, piece);
         value = value == NO_ID
                     ? part
-                    : builder_compute(builder, target->word.or, shift_left(builder, value, piece), part);
+                    : graph_compute(builder, target->word.or, shift_left(builder, value, piece), part);
     }
     return value;
 }

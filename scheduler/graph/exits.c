@@ -8,13 +8,13 @@ static IdArray add_commits(Builder *builder, const RegisterSet *live)
     Graph *graph = builder->graph;
     IdArray commits = {0};
     REGISTERS_EACH (id, live) {
-        ValueId value = builder_read(builder, operand_register(id));
+        ValueId value = graph_read(builder, operand_register(id));
         TaskId earlier = builder->commits[id];
         if (graph_value(graph, value)->kind == VALUE_UNDEFINED)
             continue;
         if (earlier == NO_ID || graph_task(graph, earlier)->inputs.items[0] != value) {
             builder->commits[id] = graph->tasks.count;
-            Task *commit = builder_add_task(builder, TASK_COMMIT, &value, 1, 0);
+            Task *commit = graph_add_task(builder, TASK_COMMIT, &value, 1, 0);
             commit->step = NULL;
             commit->destination = id;
             commit->is_preset = earlier == NO_ID && value == builder->entries[id];
@@ -69,12 +69,12 @@ static Jump choose_branch(Builder *builder, ValueId condition, bool is_inverted)
         for (Relation relation = RELATION_EQ; relation <= RELATION_NE; relation++)
             if (relation_branch(target, relation) != NO_ID)
                 return (Jump){relation_branch(target, relation),
-                              {condition, builder_number(builder, (relation == RELATION_EQ) != is_inverted)},
+                              {condition, graph_number(builder, (relation == RELATION_EQ) != is_inverted)},
                               NO_ID,
                               2,
                               false};
     }
-    return choose_branch(builder, builder_negate(builder, condition), !is_inverted);
+    return choose_branch(builder, graph_negate(builder, condition), !is_inverted);
 }
 
 static ValueId jump_destination(Builder *builder, OperationId operation, Operand destination)
@@ -82,16 +82,16 @@ static ValueId jump_destination(Builder *builder, OperationId operation, Operand
     const Target *target = builder->target;
     uint32_t bits = builder->graph->function->compilation->code_address_bits;
     if (!(target_operation(target, operation)->flags & OPERATION_IS_RELATIVE))
-        return builder_read(builder, destination);
+        return graph_read(builder, destination);
     if (operand_is_constant(destination) && destination.kind != OPERAND_NUMBER &&
         bits <= target->immediate_bits &&
         target_number_cost(target, -(int64_t)bits_mask(bits)) != UNREACHABLE)
-        return builder_late_immediate(builder, (Late){.target = destination, .is_relative = true}, bits);
-    ValueId address = builder_read(builder, destination);
-    return builder_compute(builder, target->word.subtract, address, builder_address(builder, NO_OPERAND));
+        return graph_late_immediate(builder, (Late){.target = destination, .is_relative = true}, bits);
+    ValueId address = graph_read(builder, destination);
+    return graph_compute(builder, target->word.subtract, address, graph_address(builder, NO_OPERAND));
 }
 
-void builder_add_exit(Builder *builder, const Item *item, const RegisterSet *live)
+void graph_add_exit(Builder *builder, const Item *item, const RegisterSet *live)
 {
     Graph *graph = builder->graph;
     const WordOperations *word = &builder->target->word;
@@ -99,26 +99,26 @@ void builder_add_exit(Builder *builder, const Item *item, const RegisterSet *liv
         item->exit == EXIT_CALL && word->call != NO_ID ? word->call : word->jump, {0}, NO_ID, 0, false};
     if (item->trip_count)
         jump = (Jump){OPERATION_HWLOOP,
-                      {builder_upper_bound(builder, item->trip_count),
-                       builder_upper_bound(builder, HARDWARE_LOOP_LENGTH_LIMIT)},
+                      {graph_upper_bound(builder, item->trip_count),
+                       graph_upper_bound(builder, HARDWARE_LOOP_LENGTH_LIMIT)},
                       NO_ID,
                       2,
                       false};
     else if (item->exit == EXIT_BRANCH)
-        jump = choose_branch(builder, builder_read(builder, item->step->guard), item->is_inverted);
+        jump = choose_branch(builder, graph_read(builder, item->step->guard), item->is_inverted);
     ValueId first_value = graph->values.count;
     if (item->exit != EXIT_FALL && !item->trip_count)
         jump.inputs[jump.input_count++] = jump_destination(builder, jump.operation, item->destination);
     IdArray commits = add_commits(builder, live);
     TaskId id = graph->tasks.count;
-    Task *exit = builder_add_task(builder, TASK_EXIT, jump.inputs, jump.input_count, 0);
+    Task *exit = graph_add_task(builder, TASK_EXIT, jump.inputs, jump.input_count, 0);
     exit->guard = jump.guard;
     exit->is_inverted = jump.is_inverted;
     exit->item = item;
     exit->probability = builder->probability * (item->exit == EXIT_BRANCH ? item->probability : 1);
     builder->probability -= exit->probability;
     if (item->exit != EXIT_FALL)
-        builder_set_operation(builder, exit, jump.operation);
+        graph_set_operation(builder, exit, jump.operation);
     ARRAY_EACH (commit, commits) {
         Task *task = graph_task(graph, *commit);
         task->needed_by = MIN(task->needed_by, id);

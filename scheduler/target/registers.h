@@ -36,12 +36,6 @@ static inline bool registers_unite(RegisterSet *set, const RegisterSet *other)
     return added;
 }
 
-static inline void registers_subtract(RegisterSet *set, const RegisterSet *other)
-{
-    for (int word = 0; word < REGISTER_WORDS; word++)
-        set->words[word] &= ~other->words[word];
-}
-
 static inline uint32_t registers_count(const RegisterSet *set)
 {
     uint32_t count = 0;
