@@ -70,8 +70,10 @@ def trial(options: Namespace, name: str) -> list[Result]:
         return [Result(name, LEFT_OUT, reason)]
     results = []
     with tempfile.TemporaryDirectory() as folder:
+        # Clang ignores this attribute, which keeps a whole-program compiler from knowing a variable's every use.
+        ours = ["--disable-internalize"] if b"externally_visible" in source.read_bytes() else []
         for machine, level in itertools.product(machines, options.levels or ["0", "3"]):
-            reason = fault(Path(folder), machine, [f"-O{level}", *flags, *options.flags, source], None)
+            reason = fault(Path(folder), machine, [f"-O{level}", *flags, *ours, *options.flags, source], None)
             if reason and not passes_on_host(source, flags, Path(folder)):
                 return [Result(name, LEFT_OUT, "clang does not pass it for 32-bit x86")]
             results.append(Result(f"{name} {machine.stem} -O{level}", FAILED if reason else PASSED, reason))

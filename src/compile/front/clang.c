@@ -32,7 +32,7 @@ static const char *channel_path(Arena *arena, int channel)
 static const char *operations_header(Arena *arena, const Machine *machine)
 {
     Text header = {.arena = arena};
-    text_append(&header, "#pragma GCC system_header\n#include <tceops.h>\n");
+    text_append(&header, "#pragma GCC system_header\n#include <tceops.h>\n#include <ttabuiltins.h>\n");
     for (OperationId id = BASE_OPERATION_COUNT; machine && id < machine->operations.count; id++)
         if (!(machine->operations.items[id].flags & OPERATION_IS_UNDEFINED))
             tceops_append(&header, &machine->operations.items[id]);
