@@ -92,8 +92,10 @@ void simulator_destroy(Simulator *simulator)
 
 void simulator_abandon(Simulator *simulator)
 {
-    if (simulator)
-        host_close(simulator);
+    if (!simulator)
+        return;
+    translator_abandon(simulator->translator);
+    host_close(simulator);
 }
 
 /* The last cycles before a limit run in blocks of one instruction. */

@@ -74,6 +74,12 @@ void translator_close(Translator *translator)
         translator->lifter->release(translator->lifter_state);
 }
 
+void translator_abandon(Translator *translator)
+{
+    if (translator && translator->region)
+        pthread_detach(translator->thread);
+}
+
 bool translator_is_working(const Translator *translator)
 {
     return translator && translator->region && !atomic_load(&translator->is_done);

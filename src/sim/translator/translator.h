@@ -10,6 +10,8 @@ typedef struct Translator Translator;
 bool translator_open(Simulator *simulator, Diagnostics *diagnostics);
 /* Waits for a translation that is under way. Accepts NULL. */
 void translator_close(Translator *translator);
+/* In place of closing, just before the process ends: it does not wait. Accepts NULL. */
+void translator_abandon(Translator *translator);
 /* Whether the other thread has a translation still to finish. Accepts NULL. */
 bool translator_is_working(const Translator *translator);
 /* The count at which the interpreter is to hand a new block over. Accepts NULL. */
