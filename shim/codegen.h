@@ -53,11 +53,6 @@ typedef enum {
     SHIM_OPERATION_COUNT
 } ShimOperation;
 
-/* One way to keep a loop's induction variables, as loop strength reduction counts it. */
-typedef struct {
-    unsigned instructions, registers, recurrences, multiplications, base_additions, immediate_bits, set_up;
-} ShimInductionCost;
-
 typedef struct {
     const char *data_layout;
     unsigned word_bits;
@@ -74,10 +69,6 @@ typedef struct {
     /* In simple operations; negative for LLVM's own estimate. */
     int (*instruction_cost)(void *context, LLVMValueRef instruction);
     bool (*is_cheap_immediate)(void *context, int64_t value);
-    /* Whether to count [global +] offset [+ register] [+ scale * register] as free in an address. */
-    bool (*is_free_address)(void *context, bool has_global, int64_t offset, bool has_register, int64_t scale);
-    /* The lowest wins. */
-    uint64_t (*induction_cost)(void *context, const ShimInductionCost *cost);
 } ShimTarget;
 
 /* The target must outlive the result, which LLVMRunPasses takes and LLVMDisposeTargetMachine frees. */
@@ -123,6 +114,7 @@ typedef enum {
 typedef struct {
     uint32_t address_space, size_bytes, alias_class;
     bool is_volatile, is_invariant;
+    bool keeps_to_trip; /* its block is a loop with the mark SHIM_INDEPENDENT_TRIPS */
     ShimOperand object; /* SHIM_GLOBAL, SHIM_FRAME or SHIM_TABLE if the access lies in that one */
 } ShimAccess;
 

@@ -13,15 +13,6 @@ class Costs : public TargetTransformInfoImplCRTPBase<Costs>
 {
     const ShimTarget &target;
 
-    uint64_t score(const TTI::LSRCost &cost) const
-    {
-        if (cost.NumRegs == ~0u) // LSR's mark for a choice that it has ruled out
-            return UINT64_MAX;
-        ShimInductionCost counts = {cost.Insns,       cost.NumRegs, cost.AddRecCost, cost.NumIVMuls,
-                                    cost.NumBaseAdds, cost.ImmCost, cost.SetupCost};
-        return target.induction_cost(target.context, &counts);
-    }
-
   public:
     Costs(const DataLayout &layout, const ShimTarget &target)
         : TargetTransformInfoImplCRTPBase(layout), target(target)
@@ -46,19 +37,18 @@ class Costs : public TargetTransformInfoImplCRTPBase<Costs>
     {
         return target.is_cheap_immediate(target.context, value);
     }
-    bool isLegalAddressingMode(Type *, GlobalValue *global, int64_t offset, bool has_register, int64_t scale,
+    bool isLegalAddressingMode(Type *, GlobalValue *global, int64_t, bool has_register, int64_t scale,
                                unsigned, Instruction * = nullptr, int64_t = 0) const override
     {
-        return target.is_free_address(target.context, global, offset, has_register, scale);
+        return !global && (scale == 0 || (scale == 1 && !has_register));
     }
-    bool isLSRCostLess(const TTI::LSRCost &left, const TTI::LSRCost &right) const override
+
+    // So a store that a loop makes on some trips may be made once after it.
+    bool isSingleThreaded() const override
     {
-        return score(left) < score(right);
+        return true;
     }
-    bool isNumRegsMajorCostOfLSR() const override
-    {
-        return false;
-    }
+
     bool isTypeLegal(Type *type) const override
     {
         return type->isPointerTy() || type->isIntegerTy(target.word_bits);

@@ -1,5 +1,6 @@
 // Hands each machine function to the ShimReceiver, as plain data.
 #include "shim/alias.hpp"
+#include "shim/ir.h"
 #include "shim/target.hpp"
 
 #include <llvm/CodeGen/MachineFrameInfo.h>
@@ -64,6 +65,11 @@ class FunctionExport
         access.size_bytes = memory.getSize().getValue();
         access.is_volatile = memory.isVolatile();
         access.is_invariant = memory.isInvariant();
+        const MachineBasicBlock *block = instruction.getParent();
+        const Loop *loop =
+            block->isSuccessor(block) ? analyses.loops.getLoopFor(block->getBasicBlock()) : nullptr;
+        access.keeps_to_trip =
+            loop && !memory.getPseudoValue() && getBooleanLoopAttribute(loop, SHIM_INDEPENDENT_TRIPS);
         if (const PseudoSourceValue *source = memory.getPseudoValue()) {
             access.is_invariant |= source->isJumpTable() || source->isConstantPool();
             if (auto *slot = dyn_cast<FixedStackPseudoSourceValue>(source))

@@ -6,11 +6,13 @@
 #include <llvm/Analysis/BranchProbabilityInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/KnownBits.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
 
@@ -42,6 +44,52 @@ LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction)
 {
     auto *first = unwrap<Instruction>(instruction);
     return wrap(first->getParent()->splitBasicBlock(first));
+}
+
+LLVMBasicBlockRef shim_block_on_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to)
+{
+    return unwrap(from)->getSingleSuccessor() ? from : wrap(SplitEdge(unwrap(from), unwrap(to)));
+}
+
+LLVMBasicBlockRef shim_copy_loop_unless(LLVMBasicBlockRef header, LLVMValueRef condition)
+{
+    DominatorTree dominators(*unwrap(header)->getParent());
+    LoopInfo loops(dominators);
+    Loop *loop = loops.getLoopFor(unwrap(header));
+    formLCSSA(*loop, dominators, &loops, nullptr);
+    BasicBlock *fork = loop->getLoopPreheader(),
+               *entry = SplitBlock(fork, fork->getTerminator(), &dominators, &loops);
+    ValueToValueMapTy copies;
+    SmallVector<BasicBlock *, 8> blocks;
+    Loop *copy = cloneLoopWithPreheader(entry, fork, loop, copies, "", &loops, &dominators, blocks);
+    remapInstructionsInBlocks(blocks, copies);
+    SmallVector<Loop::Edge, 2> exits;
+    loop->getExitEdges(exits);
+    for (auto [from, to] : exits)
+        for (PHINode &phi : to->phis()) {
+            Value *value = phi.getIncomingValueForBlock(from), *copied = copies.lookup(value);
+            phi.addIncoming(copied ? copied : value, cast<BasicBlock>(copies[from]));
+        }
+    BranchInst *branch = BranchInst::Create(entry, cast<BasicBlock>(copies[entry]), unwrap(condition));
+    ReplaceInstWithInst(fork->getTerminator(), branch);
+    setBranchWeights(*branch, {15, 1}, false);
+    return wrap(copy->getHeader());
+}
+
+void shim_declare_apart(const LLVMValueRef *first, size_t first_count, const LLVMValueRef *second,
+                        size_t second_count)
+{
+    LLVMContext &context = unwrap(first[0])->getContext();
+    MDBuilder builder(context);
+    MDNode *scopes =
+        MDNode::get(context, builder.createAnonymousAliasScope(builder.createAnonymousAliasScopeDomain()));
+    auto tag = [&](ArrayRef<LLVMValueRef> accesses, unsigned kind) {
+        for (LLVMValueRef each : accesses)
+            unwrap<Instruction>(each)->setMetadata(
+                kind, MDNode::concatenate(unwrap<Instruction>(each)->getMetadata(kind), scopes));
+    };
+    tag({first, first_count}, LLVMContext::MD_alias_scope);
+    tag({second, second_count}, LLVMContext::MD_noalias);
 }
 
 bool shim_inline_call(LLVMValueRef call)
@@ -160,6 +208,7 @@ static void describe_loop(const Loop &loop, ScalarEvolution &evolution, ShimBloc
     facts.trip_limit = evolution.getSmallConstantMaxTripCount(&loop);
     facts.trip_multiple = evolution.getSmallConstantTripMultiple(&loop);
     facts.is_countable = evolution.hasLoopInvariantBackedgeTakenCount(&loop);
+    facts.has_counted_exit = !isa<SCEVCouldNotCompute>(evolution.getSymbolicMaxBackedgeTakenCount(&loop));
     for (const char *name : {"llvm.loop.unroll.disable", "llvm.loop.unroll.enable", "llvm.loop.unroll.full",
                              "llvm.loop.unroll.count"})
         facts.has_unroll_pragma |= findOptionMDForLoop(&loop, name) != nullptr;

@@ -20,6 +20,14 @@ void shim_drop_module_flags(LLVMModuleRef module);
 void shim_drop_definition(LLVMValueRef global);
 /* Moves the instruction and all that follow into a new block, to which the old one jumps. */
 LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction);
+/* A block that ends in a jump to `to`, on the way from `from`: that one, or a new one. */
+LLVMBasicBlockRef shim_block_on_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+/* Unless the condition holds, which is likely, a copy of the innermost loop runs in its place. The loop is in
+ * the form of loop-simplify. Returns the copy's header. */
+LLVMBasicBlockRef shim_copy_loop_unless(LLVMBasicBlockRef header, LLVMValueRef condition);
+/* Tells alias analysis that no access of one list meets one of the other. */
+void shim_declare_apart(const LLVMValueRef *first, size_t first_count, const LLVMValueRef *second,
+                        size_t second_count);
 /* Returns false if the call cannot be inlined. */
 bool shim_inline_call(LLVMValueRef call);
 /* A copy in the same module, with internal linkage. */
@@ -37,6 +45,8 @@ typedef struct {
     const char *name;
     uint32_t count;
 } ShimLoopMark;
+/* Of a loop of one block, no two trips of which touch one byte that either writes. */
+#define SHIM_INDEPENDENT_TRIPS "tta.independent"
 void shim_mark_loops(LLVMValueRef function, const ShimLoopMark *marks, uint32_t mark_count);
 /* The alignment that a pointer is known to have. */
 uint32_t shim_pointer_alignment(LLVMValueRef pointer, LLVMValueRef at);
@@ -59,6 +69,7 @@ typedef struct {
     uint32_t trip_count, trip_limit, trip_multiple; /* 0, 0 and 1 if unknown */
     uint32_t exit_count;                            /* of blocks that leave the loop */
     bool is_countable;                              /* the trip count is known on entry */
+    bool has_counted_exit;                          /* a bound for it is */
     bool has_unroll_pragma, forbids_unrolling;
 } ShimBlockFacts;
 /* `facts` has room for every block. The exit of each loop with a known trip count gets its true odds. */

@@ -140,6 +140,8 @@ static uint32_t memory_distance(const Graph *graph, const Task *earlier, const T
         return least;
     if (!objects_may_overlap(graph, first, second, crosses_barrier))
         return !least && have_one_address(graph, earlier, later) ? 0 : NO_ID;
+    if (least && !crosses_barrier && first->keeps_to_trip && second->keeps_to_trip)
+        return NO_ID;
     Sum from, gap;
     int64_t stride = 0;
     if (crosses_barrier || !find_address(graph, earlier, &from) || !find_address(graph, later, &gap) ||

@@ -82,9 +82,10 @@ static void print_step(const Printer *printer, const Step *step)
         print_operand(printer, step->guard);
     }
     if (step->memory)
-        text_format(text, " [class %u%s%s%s]", step->memory->alias_class,
+        text_format(text, " [class %u%s%s%s%s]", step->memory->alias_class,
                     step->memory->is_volatile ? " volatile" : "",
-                    step->memory->is_invariant ? " invariant" : "", step->memory->is_safe ? " safe" : "");
+                    step->memory->is_invariant ? " invariant" : "", step->memory->is_safe ? " safe" : "",
+                    step->memory->keeps_to_trip ? " own-trip" : "");
     text_append(text, "\n");
 }
 

@@ -26,7 +26,8 @@ typedef struct {
     Abi abi;
     OptimisationLevel level;
     bool enables[OPTIMISATION_COUNT];
-    double growth; /* how much code may be spent on speed; 1 at -O3 */
+    double growth;              /* how much code may be spent on speed; 1 at -O3 */
+    bool multiplies_by_squares; /* the emulation of products may use its large table */
     Target target;
     Ir ir;
 

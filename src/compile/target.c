@@ -171,6 +171,12 @@ enum {
     CALL_SIZE = 4
 };
 
+double target_work_in(const Target *target, double cycles)
+{
+    const double MOVES_FOR_AN_OPERATION = 2.5;
+    return cycles * target->width_moves / MOVES_FOR_AN_OPERATION;
+}
+
 static uint32_t float_work(const Target *target, LLVMValueRef instruction, OperationId single,
                            OperationId twice)
 {
@@ -287,6 +293,22 @@ uint32_t target_instruction_size(const Target *target, LLVMValueRef instruction)
     return work >= SOFT_SHIFT_WORK ? 2 * CALL_SIZE : work;
 }
 
+uint32_t target_instruction_cycles(const Target *target, LLVMValueRef instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    OperationId operation = opcode == LLVMLoad
+                                ? target_find_access(target, target->default_space, ACCESS_LOAD_SIGNED,
+                                                     target->machine->word_bits / 8, false)
+                            : opcode == LLVMMul  ? target_word_operation(target, OPERATION_MUL)
+                            : opcode == LLVMFMul ? OPERATION_MULF
+                            : opcode == LLVMFAdd || opcode == LLVMFSub ? OPERATION_ADDF
+                                                                       : NO_ID;
+    if (target_can_use(target, operation))
+        return target_latency_cycles(target, operation);
+    return target_instruction_work(target, instruction) *
+           target_latency_cycles(target, target_word_operation(target, OPERATION_ADD));
+}
+
 /* LLVM's own estimate stands for all that is not plainly dear. */
 static int instruction_cost(void *context, LLVMValueRef instruction)
 {
@@ -302,23 +324,6 @@ static bool is_cheap_immediate(void *context, int64_t value)
 {
     (void)context, (void)value;
     return true; /* the scheduler decides which constants to keep in registers */
-}
-
-/* An offset costs an addition, but so would a pointer of its own, which also takes a register. */
-static bool is_free_address(void *context, bool has_global, int64_t offset, bool has_register, int64_t scale)
-{
-    (void)context, (void)offset;
-    return !has_global && (scale == 0 || (scale == 1 && !has_register));
-}
-
-static uint64_t induction_cost(void *context, const ShimInductionCost *cost)
-{
-    const Target *target = context;
-    uint64_t multiply = target_has(target, OPERATION_SHL) ? 4 : 8;
-    uint64_t keep = target->register_count <= 8 ? 4 : target->register_count <= 16 ? 2 : 1;
-    uint64_t each_trip = 4 * (uint64_t)cost->instructions + multiply * cost->multiplications +
-                         cost->recurrences + keep * cost->registers;
-    return (each_trip << 24) + ((uint64_t)MIN(cost->immediate_bits, 0xfff) << 12) + MIN(cost->set_up, 0xfff);
 }
 
 static const char *const ROUTINES[] = {
@@ -345,8 +350,6 @@ void target_open(Target *target, Abi abi, OptimisationLevel level, bool unrolls)
         .context = target,
         .instruction_cost = instruction_cost,
         .is_cheap_immediate = is_cheap_immediate,
-        .is_free_address = is_free_address,
-        .induction_cost = induction_cost,
     };
     for (ShimOperation operation = 0; operation < SHIM_MOD; operation++)
         description->selects[operation] = true;

@@ -41,8 +41,12 @@ typedef enum { ACCESS_STORE, ACCESS_LOAD_SIGNED, ACCESS_LOAD_UNSIGNED } AccessKi
 OperationId target_find_access(const Target *target, SpaceId space, AccessKind kind, uint32_t size_bytes,
                                bool adds_offset);
 
+/* The simple operations that the machine could do in that many cycles. */
+double target_work_in(const Target *target, double cycles);
 /* About how many simple operations the IR instruction becomes: how many run, and how many stand in the code.
  */
 uint32_t target_instruction_work(const Target *target, LLVMValueRef instruction);
 uint32_t target_instruction_size(const Target *target, LLVMValueRef instruction);
+/* About how long its result takes. */
+uint32_t target_instruction_cycles(const Target *target, LLVMValueRef instruction);
 #endif

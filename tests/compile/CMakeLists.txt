@@ -1,3 +1,3 @@
-foreach(topic command inputs assembly operations selection)
+foreach(topic command inputs assembly operations selection passes)
     tta_script_test(ttacc_${topic} test_${topic}.py)
 endforeach()

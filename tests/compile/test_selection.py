@@ -64,6 +64,52 @@ class AgainstHost(CompilerTest):
                    self.edited(MACHINES / "big_endian.adf", "remove-operation LSU ldq,ldqu,ldh,ldhu,stq,sth"),
                    self.edited(SMALL, "remove-operation LSU ld16,ldu16,st16 add-operation LSU ald32,ast32,ald8"))
 
+    def test_loops(self):
+        """Sweeps of any step, direction and length, over stretches that may overlap."""
+        generator = random.Random(3)
+        loops = []
+        for index in range(16):
+            kind, pick = generator.choice(["int", "short", "unsigned char"]), generator.choice
+            head = pick(["int i = 0; i < n; i++", "int i = n; i > 0; i -= 2", "int i = 1; i <= n; i += s", "int i = 0; i < 24; i++", "int i = 0; i < n; i += 2 << s"])
+            places = ["i", "i + 1", "2 * i", "40 - i", "i * s", "i + s", "i + (1 << s)", "3"]
+            body = f"a[{pick(places)}] = (b[{pick(places)}] + a[{pick(places)}] + i) & 63; last = i * 5; " + pick(["", "", "if (b[i] == 7) break;", "if (b[i] & 1) a[i] = last;"])
+            loops.append(f"""__attribute__((noinline)) static int f{index}(void *p, int x, int y, int n, int s) {{
+                {kind} *a = ({kind} *)p + x, *b = ({kind} *)p + y; int last = 0; for ({head}) {{ {body} }} return last; }}""")
+        source = f"""#include <stdio.h>
+            #include <string.h>
+            {"".join(loops)}
+            static int (*volatile const functions[])(void *, int, int, int, int) = {{{", ".join(f"f{index}" for index in range(16))}}};
+            static int data[200];
+            int main(void) {{
+                for (unsigned f = 0, seed = 1; f < 16; f++) {{
+                    unsigned sum = 0;
+                    for (int run = 0; run < 24; run++) {{
+                        seed = seed * 5 + (seed >> 9) + 12345;
+                        for (int i = 0; i < 200; i++) ((unsigned char *)data)[4 * i + (run & 3)] = (seed >> 3) + i & 63;
+                        sum += functions[f](data, seed >> 4 & 63, seed >> 10 & 63, run + run / 3, 1 + (seed >> 16 & 1));
+                        for (int i = 0; i < 800; i++) sum = sum * 3 + ((unsigned char *)data)[i];
+                    }}
+                    printf("%x\\n", sum);
+                }}
+            }}"""
+        self.agree(source, MACHINES / "dsp6.adf", MACHINES / "word64.adf", TINY)
+
+    def test_tables(self):
+        """Functions of bytes, linear functions of words, and products of each size."""
+        bodies = ["(b * b >> 3 ^ b) * 77 >> 4", "(signed char)b / 3 + ((signed char)b < 5 ? b << 2 : b >> 1) * b", "(x >> 9 & 15) * (x >> 9 & 15) % 7",
+                  "(RIGHT, RIGHT, RIGHT, RIGHT, RIGHT)", "(LEFT, LEFT, LEFT, LEFT, LEFT, LEFT)", "x * y", "(unsigned)(short)x * (short)y",
+                  "(x & 65535) * (y & 65535)", "(short)x * b", "(x >> 16) * (signed char)y", "(signed char)y * b", "b * (y & 255)", "((int)x >> 15) * (unsigned)((int)y >> 16)"]
+        loops = "".join(f"""sum = 0; for (int i = 0; i < 1000; i++) {{ unsigned x = data[i], y = data[i + 1]; unsigned short h = x; unsigned char b = x;
+            sum = (sum ^ sum >> 1) + ({body}); }} printf("%x\\n", sum);""" for body in bodies)
+        source = f"""#include <stdio.h>
+            #define RIGHT (x = x >> 1 ^ (x & 1 ? 0x82f63b78 : 0))
+            #define LEFT (h = h << 1 ^ (h & 0x8000 ? 0x8005 : 0))
+            static volatile unsigned data[1001] = {{{", ".join(f"{edge}u" for edge in EDGES + [0x7FFF, 0x8000, 0x8000, 0xFFFF, 0xFFFF, 128, 128, 255, 255])}}};
+            int main(void) {{ unsigned sum = 1; for (int i = 30; i < 1001; i++) data[i] = sum ^= sum << 13, sum ^= sum >> 17, sum ^= sum << 5; {loops} }}"""
+        roomy = self.edited(SMALL, "remove-unit MUL")
+        self.assertIn("quarter_squares", self.selected(source, "--sequential-schedule", machine=roomy))
+        self.agree(source, roomy, MACHINES / "big_endian.adf")
+
 
 class Choices(CompilerTest):
     def function(self, body, *flags, machine=SMALL):

@@ -1,6 +1,7 @@
 /* Integer operations that the machine lacks become calls while they are still IR, so that the routines can be
  * inlined and specialised. What a short sequence can do, such as a product with a constant, is left to
  * selection. */
+#include "compile/ir/heat.h"
 #include "compile/ir/passes.h"
 #include "shim/ir.h"
 #include "support/bits.h"
@@ -35,6 +36,43 @@ static unsigned routine_width(const Compilation *compilation, IrValue value)
     return ir_width(value) <= word_bits ? word_bits : ir_width(value) <= 2 * word_bits ? 2 * word_bits : 0;
 }
 
+/* How many bytes hold the value, with or without a sign: 1, 2, or 3 for any more. */
+static unsigned digit_count(IrValue value, IrValue at)
+{
+    ShimKnownBits known = shim_known_bits(value, at);
+    unsigned bits = MIN(bits_length(known.maximum), ir_width(value) - known.sign_bits + 1);
+    return bits <= 8 ? 1 : bits <= 16 ? 2 : 3;
+}
+
+static IrValue multiply_by_squares(Compilation *compilation, IrValue instruction, IrValue left, IrValue right)
+{
+    unsigned left_digits = digit_count(left, instruction), right_digits = digit_count(right, instruction);
+    const char *routine = MAX(left_digits, right_digits) > 2 ? "__tta_mul_words"
+                          : left_digits != right_digits      ? "__tta_mul_half_byte"
+                          : left_digits == 2                 ? "__tta_mul_halves"
+                                                             : "__tta_mul_bytes";
+    bool swaps = left_digits < right_digits;
+    return call_routine(compilation, instruction, "mul", routine, LLVMTypeOf(left),
+                        IR_VALUES(swaps ? right : left, swaps ? left : right));
+}
+
+void choose_multiplication(Compilation *compilation)
+{
+    enum { TABLE_BYTES = 12288, LEAST_PRODUCTS = 1000 };
+    if (target_can_multiply(&compilation->target) || compilation->abi.word_bits != 32 ||
+        !compilation->enables[OPTIMISE_TABLES] || spare_data_bytes(compilation) < TABLE_BYTES)
+        return;
+    Heat heat = estimate_heat(compilation);
+    double products = 0;
+    ARRAY_EACH (function, heat.functions)
+        for (const ShimBlockFacts *block = function->blocks; block < function->blocks + function->block_count;
+             block++)
+            BLOCK_EACH(instruction, block->block)
+    if (LLVMGetInstructionOpcode(instruction) == LLVMMul && !LLVMIsConstant(LLVMGetOperand(instruction, 1)))
+        products += function->calls * block->frequency;
+    compilation->multiplies_by_squares = products >= LEAST_PRODUCTS;
+}
+
 static IrValue lower_multiplication(Compilation *compilation, IrValue instruction)
 {
     const Ir *ir = &compilation->ir;
@@ -58,6 +96,8 @@ static IrValue lower_multiplication(Compilation *compilation, IrValue instructio
             UINT32_MAX)
         product = call_routine(compilation, instruction, "64-bit mul", "__tta_umul_wide", ir->i64,
                                IR_VALUES(ir_resize(ir, left, 32), ir_resize(ir, right, 32)));
+    else if (width_bits == 32 && compilation->multiplies_by_squares)
+        product = multiply_by_squares(compilation, instruction, left, right);
     else
         product = call_routine(
             compilation, instruction, width_bits > compilation->abi.word_bits ? "wide mul" : "mul",

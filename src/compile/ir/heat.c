@@ -86,3 +86,14 @@ bool heat_pays(const Compilation *compilation, const Heat *heat, double saved_wo
     double price = fmax(1, fmin(heat->work * SHARE_FOR_EACH_OPERATION, PLAINLY_WORTH_IT));
     return added_size <= 0 || saved_work * compilation->growth >= price * added_size;
 }
+
+uint64_t spare_data_bytes(const Compilation *compilation)
+{
+    enum { SHARE = 8, MOST_BYTES = 16384 };
+    const AddressSpace *space = &compilation->machine->spaces.items[compilation->target.default_space];
+    uint64_t left = space->max_address - space->min_address;
+    VARIABLES_EACH(variable, compilation->ir.module)
+    if (!LLVMIsDeclaration(variable))
+        left -= MIN(left, type_size_bytes(&compilation->ir, LLVMGlobalGetValueType(variable)));
+    return compilation->growth > 0 ? MIN(left / SHARE, MOST_BYTES) : 0;
+}

@@ -26,4 +26,6 @@ Heat estimate_heat(Compilation *compilation);
 FunctionHeat *heat_of(const Heat *heat, IrValue function);
 /* Whether saving so much work in a run pays for so much more code. */
 bool heat_pays(const Compilation *compilation, const Heat *heat, double saved_work, double added_size);
+/* The data memory that tables for speed may still take: a small share of what the variables leave. */
+uint64_t spare_data_bytes(const Compilation *compilation);
 #endif

@@ -1,6 +1,8 @@
 /* The order of the work on IR. */
 #include "compile/ir/heat.h"
+#include "compile/ir/instructions.h"
 #include "compile/ir/passes.h"
+#include "support/bits.h"
 
 #include <assert.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -15,7 +17,7 @@ static const char SIMPLIFY[] =
 static const char FOLD[] = "sroa,early-cse<memssa>," COMBINE "," TIDY;
 static const char FINISH[] =
     "lower-constant-intrinsics,float2int,loop(loop-rotate,loop-deletion),div-rem-pairs,"
-    "scalarizer<load-store>," COMBINE;
+    "scalarizer<load-store>," COMBINE ",infer-alignment";
 
 static void run_passes(Compilation *compilation, IrValue function, const char *passes)
 {
@@ -89,6 +91,21 @@ static void emulate(Compilation *compilation)
     }
 }
 
+/* LLVM's selection would turn the absolute value of a difference into a maximum less a minimum. */
+static void hide_absolute_values(Compilation *compilation, IrValue function)
+{
+    const Ir *ir = &compilation->ir;
+    MachineInstruction model = {.opcode = MACHINE_OPERATION,
+                                .operation = target_word_operation(&compilation->target, OPERATION_ABS),
+                                .unit = NO_ID};
+    INSTRUCTIONS_EACH(call, function)
+    if (is_intrinsic_call(call, "llvm.abs") && LLVMTypeOf(call) == ir->address) {
+        ir_before(ir, call);
+        replace_instruction(call, call_instruction(compilation, "abs", &model, EFFECTS_NONE, ir->address,
+                                                   IR_VALUES(LLVMGetOperand(call, 0))));
+    }
+}
+
 static void prepare_for_selection(Compilation *compilation)
 {
     run_module_passes(compilation, "globaldce");
@@ -97,10 +114,35 @@ static void prepare_for_selection(Compilation *compilation)
     run_module_passes(compilation, "function(loop-mssa(licm),instsimplify,"
                                    "simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops;hoist-"
                                    "common-insts;sink-common-insts>)");
-    if (compilation->enables[OPTIMISE_STRENGTH_REDUCTION])
-        run_module_passes(
-            compilation, "function(loop(canon-freeze,loop-reduce,loop-term-fold),early-cse,loop-mssa(licm))");
+
+    DEFINITIONS_EACH(function, compilation->ir.module)
+    reduce_strength(compilation, function);
+    run_module_passes(compilation, "function(early-cse,loop-mssa(licm))");
+    DEFINITIONS_EACH(function, compilation->ir.module)
+    hide_absolute_values(compilation, function);
     estimate_heat(compilation); /* for the odds that it leaves on counted loops */
+}
+
+/* So that neighbouring bytes can be moved as words. */
+static void align_objects(Compilation *compilation)
+{
+    unsigned word_bytes = compilation->abi.word_bits / 8;
+    VARIABLES_EACH(variable, compilation->ir.module)
+    if (has_local_linkage(variable) && !LLVMGetSection(variable) && LLVMGetAlignment(variable) &&
+        type_size_bytes(&compilation->ir, LLVMGlobalGetValueType(variable)) >= 4 * word_bytes)
+        LLVMSetAlignment(variable, MAX(LLVMGetAlignment(variable), word_bytes));
+    DEFINITIONS_EACH(function, compilation->ir.module)
+    BLOCK_EACH(object, LLVMGetEntryBasicBlock(function))
+    if (LLVMIsAAllocaInst(object) &&
+        type_size_bytes(&compilation->ir, LLVMGetAllocatedType(object)) >= word_bytes)
+        LLVMSetAlignment(object, MAX(LLVMGetAlignment(object), word_bytes));
+}
+
+static void guess_all_odds(Compilation *compilation)
+{
+    run_module_passes(compilation, "function(loop-simplify)");
+    DEFINITIONS_EACH(function, compilation->ir.module)
+    guess_odds(compilation, function);
 }
 
 static void optimise_without_machine(Compilation *compilation)
@@ -111,6 +153,7 @@ static void optimise_without_machine(Compilation *compilation)
     run_module_passes(compilation, arena_format(compilation->arena, "thinlto-pre-link<%s>", level));
     if (specialise_for_callees(compilation))
         run_module_passes(compilation, "globaldce,deadargelim");
+    guess_all_odds(compilation);
     finish_stage(compilation, "simplify");
 
     run_on_each(compilation, inline_hot_calls(compilation), SIMPLIFY);
@@ -124,8 +167,13 @@ static void optimise_without_machine(Compilation *compilation)
         if (!changed.count)
             break;
     }
+    align_objects(compilation);
     run_module_passes(compilation,
                       arena_format(compilation->arena, "globalopt,constmerge,function(%s)", FINISH));
+    DEFINITIONS_EACH(function, compilation->ir.module)
+    if (compilation->enables[OPTIMISE_CHOSEN_LOADS] && is_for_speed(function) &&
+        reuse_chosen_loads(compilation, function))
+        run_passes(compilation, function, "dce");
     finish_stage(compilation, "unroll");
 }
 
@@ -142,9 +190,14 @@ void optimise_program(Compilation *compilation)
     if (optimises && compilation->enables[OPTIMISE_CUSTOM_OPERATIONS])
         select_custom_operations(compilation);
 
+    run_on_each(compilation, tabulate_hot_functions(compilation), FOLD);
+    /* A product with a counter is better a sum than a call. */
+    if (!target_can_multiply(&compilation->target))
+        DEFINITIONS_EACH(function, compilation->ir.module)
+    reduce_strength(compilation, function);
+    choose_multiplication(compilation);
     Map known = {.arena = compilation->arena};
-    DEFINITIONS_EACH(function, compilation->ir.module)
-    map_put_number(&known, (uintptr_t)function, 0);
+    DEFINITIONS_EACH(function, compilation->ir.module) map_put_number(&known, (uintptr_t)function, 0);
     emulate(compilation);
     bool has_routines = false;
     DEFINITIONS_EACH(function, compilation->ir.module)
@@ -152,6 +205,7 @@ void optimise_program(Compilation *compilation)
     if (has_routines)
         run_on_each(compilation, inline_hot_calls(compilation), SIMPLIFY);
     finish_stage(compilation, "emulate");
+    run_on_each(compilation, separate_streams(compilation), "loop-mssa(licm)," COMBINE "," TIDY);
 
     run_on_each(compilation, unroll_hot_loops(compilation, UNROLL_IN_PART), FOLD);
     prepare_for_selection(compilation);

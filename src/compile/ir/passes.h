@@ -40,6 +40,8 @@ bool lower_block_operations(Compilation *compilation, IrValue function);
 /* emulate.c. Turns float operations into the machine's, and what it lacks into calls. Returns whether it did.
  */
 bool emulate_operations(Compilation *compilation, IrValue function);
+/* Decides, before that, whether a machine with no multiplier gets the table of squares. */
+void choose_multiplication(Compilation *compilation);
 /* floats.c, divide.c. Each builds what replaces the instruction, or returns NULL if it may stay. */
 IrValue lower_float(Compilation *compilation, IrValue instruction);
 IrValue lower_division(Compilation *compilation, IrValue instruction);
@@ -56,6 +58,18 @@ typedef enum { UNROLL_WHOLE_LOOPS, UNROLL_IN_PART } UnrollKind;
 ValueArray unroll_hot_loops(Compilation *compilation, UnrollKind kind);
 /* Marks the loops under `#pragma nounroll`, before LLVM gives its own unrolled loops the same property. */
 void keep_unroll_pragmas(Compilation *compilation, IrValue function);
+
+/* tabulate.c. Returns the functions that it changed. */
+ValueArray tabulate_hot_functions(Compilation *compilation);
+/* overlap.c. Shows that the accesses of a loop do not meet. Returns the functions in which it copied a loop.
+ */
+ValueArray separate_streams(Compilation *compilation);
+/* reload.c. Returns whether it replaced any load. */
+bool reuse_chosen_loads(Compilation *compilation, IrValue function);
+/* odds.c. Weighs branches that have no weights yet. */
+void guess_odds(Compilation *compilation, IrValue function);
+/* induction.c. Chooses the induction variables of each loop. */
+void reduce_strength(Compilation *compilation, IrValue function);
 
 /* optimise.c. Takes a linked module to one that is ready for selection. */
 void optimise_program(Compilation *compilation);

@@ -1,9 +1,9 @@
-/* Chooses which innermost loops to unroll, and how far; LLVM does the unrolling.
+/* Chooses which loops to unroll, and how far; LLVM does the unrolling.
  *
  * A loop costs moves of its own in each trip, and its trips cannot be shorter than a jump with its delay
  * slots. Both shrink with unrolling, so a narrow machine wants it for short bodies and a wide one for bodies
- * that leave it idle. Unrolled whole, a loop also loses its start, its end and the arithmetic on its counter.
- */
+ * that leave it idle; but nothing is gained where each trip waits for the last. Unrolled whole, with all its
+ * inner loops, a loop also loses its start, its end and the arithmetic on its counters. */
 #include "compile/ir/heat.h"
 #include "compile/ir/passes.h"
 #include "support/bits.h"
@@ -14,11 +14,13 @@
 typedef struct {
     const FunctionHeat *function;
     const ShimBlockFacts *header;
-    uint32_t size, block_count;
-    uint32_t counting_size; /* what a constant counter would fold away */
-    double work;            /* of one trip */
-    bool has_calls, has_inner_loop;
-
+    IdArray blocks; /* with those of inner loops */
+    bool has_inner_loop;
+    /* Of one trip: */
+    double size, work;
+    double flat_size;   /* with constant counters, and with inner loops unrolled */
+    double folded_work; /* that those would save */
+    bool has_calls, has_emulation, is_flat;
     uint32_t factor;
     double saved_work, added_size;
     uint32_t position;
@@ -26,7 +28,10 @@ typedef struct {
 typedef ARRAY(Loop) LoopArray;
 
 /* In simple operations, as all costs here. */
-static const double CONTROL_WORK = 3, MOVES_FOR_AN_OPERATION = 2.5;
+static const double CONTROL_WORK = 3, REMAINDER_WORK = 0.75;
+/* The shares of a trip that unrolling must save. */
+static const double WHOLE_GAIN = 0.15, PART_GAIN = 0.06;
+enum { TRIP_LIMIT = 64, NEST_LIMIT = 3, EDGE_CYCLES = 8, WHOLE_SIZE = 300, EMULATING_SIZE = 1000 };
 
 static bool is_counter(IrValue phi)
 {
@@ -49,6 +54,11 @@ static bool is_constant_table(IrValue pointer)
     return LLVMIsAGlobalVariable(pointer) && LLVMIsGlobalConstant(pointer);
 }
 
+static bool is_folded(const Map *folded, IrValue value)
+{
+    return map_get_number(folded, (uintptr_t)value) != NO_ID;
+}
+
 static bool folds(const Map *folded, IrValue instruction)
 {
     if (LLVMIsAPHINode(instruction))
@@ -59,28 +69,54 @@ static bool folds(const Map *folded, IrValue instruction)
     for (int index = 0; index < LLVMGetNumOperands(instruction); index++) {
         IrValue operand = LLVMGetOperand(instruction, index);
         if (!LLVMIsConstant(operand) && !LLVMIsAAllocaInst(operand) && !LLVMValueIsBasicBlock(operand) &&
-            map_get_number(folded, (uintptr_t)operand) == NO_ID)
+            !is_folded(folded, operand))
             return false;
     }
     return true;
 }
 
+/* Whether it would become a product, a quotient or a shift by a constant. */
+static bool gains_constant(const Map *folded, IrValue instruction)
+{
+    return LLVMIsABinaryOperator(instruction) && is_integer(LLVMTypeOf(instruction)) &&
+           (is_folded(folded, LLVMGetOperand(instruction, 1)) ||
+            (LLVMGetInstructionOpcode(instruction) == LLVMMul &&
+             is_folded(folded, LLVMGetOperand(instruction, 0)) &&
+             !LLVMIsConstant(LLVMGetOperand(instruction, 1))));
+}
+
 static void measure_block(const Compilation *compilation, const ShimBlockFacts *block, Map *folded,
                           Loop *loop)
 {
-    loop->block_count++;
+    const ShimBlockFacts *blocks = loop->function->blocks;
+    double copies = 1, runs = block->frequency / loop->header->frequency;
+    for (const ShimBlockFacts *inner = &blocks[block->loop]; inner != loop->header;
+         inner = &blocks[inner->outer_loop]) {
+        copies *= inner->trip_count;
+        loop->is_flat &= inner->trip_count && !inner->has_unroll_pragma;
+    }
+    bool is_header = block == &blocks[block->loop];
+    if (is_header && block->trip_count)
+        loop->folded_work +=
+            runs * (1 + target_work_in(&compilation->target, EDGE_CYCLES) / block->trip_count);
     BLOCK_EACH(instruction, block->block)
     {
-        uint32_t size = target_instruction_size(&compilation->target, instruction);
+        uint32_t size = target_instruction_size(&compilation->target, instruction),
+                 work = target_instruction_work(&compilation->target, instruction);
         IrValue callee = direct_callee(instruction);
         loop->size += size;
-        loop->work += target_instruction_work(&compilation->target, instruction) * block->frequency /
-                      loop->header->frequency;
+        loop->work += runs * work;
         loop->has_calls |= LLVMIsACallInst(instruction) &&
                            !(callee && (LLVMGetIntrinsicID(callee) || is_instruction_function(callee)));
-        if (folds(folded, instruction) && (!LLVMIsAPHINode(instruction) || block == loop->header)) {
+        if (folds(folded, instruction) && (!LLVMIsAPHINode(instruction) || is_header)) {
             map_put_number(folded, (uintptr_t)instruction, 0);
-            loop->counting_size += size;
+            loop->folded_work += runs * work;
+            continue;
+        }
+        loop->flat_size += copies * size;
+        if (work > size && gains_constant(folded, instruction)) {
+            loop->folded_work += runs * (work - size);
+            loop->has_emulation = true;
         }
     }
 }
@@ -93,26 +129,27 @@ static LoopArray find_loops(const Compilation *compilation, const FunctionHeat *
     for (uint32_t index = 0; index < function->block_count; index++)
         if (function->blocks[index].loop == index) {
             positions[index] = loops.count;
-            ARRAY_PUSH(arena, loops, (Loop){.function = function, .header = &function->blocks[index]});
+            ARRAY_PUSH(arena, loops,
+                       (Loop){.function = function, .header = &function->blocks[index], .is_flat = true});
         }
-    Map *folded = ARENA_NEW(arena, Map, loops.count);
-    for (const ShimBlockFacts *block = function->blocks; block < function->blocks + function->block_count;
-         block++) {
-        if (block->loop == NO_ID)
-            continue;
-        folded[positions[block->loop]].arena = arena;
-        measure_block(compilation, block, &folded[positions[block->loop]],
-                      &loops.items[positions[block->loop]]);
-        if (block->outer_loop != NO_ID)
-            loops.items[positions[block->outer_loop]].has_inner_loop = true;
-    }
+    for (uint32_t index = 0; index < function->block_count; index++)
+        for (uint32_t header = function->blocks[index].loop, depth = 0; header != NO_ID;
+             header = function->blocks[header].outer_loop, depth++) {
+            Loop *loop = &loops.items[positions[header]];
+            loop->has_inner_loop |= depth > 0;
+            loop->is_flat &= depth < NEST_LIMIT;
+            if (!loop->is_flat)
+                continue;
+            ARRAY_PUSH(arena, loop->blocks, index);
+        }
     return loops;
 }
 
-/* The operations that the machine could do in that many cycles. */
-static double work_in(const Compilation *compilation, double cycles)
+static void measure_loop(const Compilation *compilation, Loop *loop)
 {
-    return cycles * compilation->target.width_moves / MOVES_FOR_AN_OPERATION;
+    Map folded = {.arena = compilation->arena};
+    ARRAY_EACH (block, loop->blocks)
+        measure_block(compilation, &loop->function->blocks[*block], &folded, loop);
 }
 
 static double trips_in_run(const Loop *loop)
@@ -123,37 +160,78 @@ static double trips_in_run(const Loop *loop)
 static void plan_whole(const Compilation *compilation, Loop *loop)
 {
     uint32_t trips = loop->header->trip_count;
-    double body = MAX((double)loop->size - loop->counting_size, 1);
-    if (!trips || trips > 64 || trips * body > 300 * compilation->growth)
+    if (!trips || trips > TRIP_LIMIT || !loop->is_flat)
         return;
-    double edges = work_in(compilation, 8) / trips;
+    measure_loop(compilation, loop);
+    double size = trips * fmax(loop->flat_size, 1);
+    /* Only constants for its emulation make it worth flattening a nest at once. Else its inner loops go
+     * first. */
+    if (!loop->is_flat || (loop->has_inner_loop && !loop->has_emulation) ||
+        size > (loop->has_emulation ? EMULATING_SIZE : WHOLE_SIZE) * compilation->growth ||
+        loop->folded_work < loop->work * WHOLE_GAIN)
+        return;
     loop->factor = trips;
-    loop->saved_work = trips_in_run(loop) * (MAX(loop->counting_size, CONTROL_WORK) + edges);
-    loop->added_size = trips * body - loop->size;
-    if (loop->saved_work < trips_in_run(loop) * loop->work * 0.15)
-        loop->factor = 0;
+    loop->saved_work = trips_in_run(loop) * loop->folded_work;
+    loop->added_size = size - loop->size;
+}
+
+/* The cycles from a phi to its value for the next trip. */
+static uint32_t recurrence_cycles(const Compilation *compilation, const Loop *loop, IrValue phi)
+{
+    Map ready = {.arena = compilation->arena};
+    map_put_number(&ready, (uintptr_t)phi, 0);
+    ARRAY_EACH (block, loop->blocks)
+        BLOCK_EACH(instruction, loop->function->blocks[*block].block)
+        {
+            int32_t latest = -1;
+            for (int index = 0; index < LLVMGetNumOperands(instruction); index++)
+                latest = MAX(latest,
+                             (int32_t)map_get_number(&ready, (uintptr_t)LLVMGetOperand(instruction, index)));
+            if (latest >= 0 && !(LLVMIsAPHINode(instruction) &&
+                                 LLVMGetInstructionParent(instruction) == loop->header->block))
+                map_put_number(&ready, (uintptr_t)instruction,
+                               latest + target_instruction_cycles(&compilation->target, instruction));
+        }
+    int32_t cycles = 0;
+    for (unsigned index = 0; index < LLVMCountIncoming(phi); index++)
+        cycles = MAX(cycles, (int32_t)map_get_number(&ready, (uintptr_t)LLVMGetIncomingValue(phi, index)));
+    return cycles;
+}
+
+/* What a trip costs at the least, as the work that could have been done in its time. */
+static double waiting_work(const Compilation *compilation, const Loop *loop)
+{
+    uint32_t cycles = 0;
+    BLOCK_EACH(phi, loop->header->block)
+    if (LLVMIsAPHINode(phi))
+        cycles = MAX(cycles, recurrence_cycles(compilation, loop, phi));
+    return target_work_in(&compilation->target, cycles);
 }
 
 static double trip_work(const Compilation *compilation, const Loop *loop, uint32_t factor)
 {
-    double shortest = work_in(compilation, compilation->machine->delay_slots + 1);
-    double control = CONTROL_WORK * (factor > 1 && !loop->header->is_countable ? 0.8 * factor : 1);
-    return fmax(factor * MAX(loop->work - CONTROL_WORK, 1) + control, shortest) / factor;
+    double shortest = target_work_in(&compilation->target, compilation->machine->delay_slots + 1);
+    return fmax(factor * fmax(loop->work - CONTROL_WORK, 1) + CONTROL_WORK, shortest) / factor;
 }
 
 static void plan_part(const Compilation *compilation, Loop *loop)
 {
+    enum { FACTOR_LIMIT = 8, SIZE_LIMIT = 100 };
     const ShimBlockFacts *header = loop->header;
     uint32_t trips = header->trip_count ? header->trip_count : header->trip_limit;
-    if (loop->has_calls || !header->is_countable || header->exit_count != 1)
+    if (loop->has_inner_loop || !header->is_countable || header->exit_count != 1)
         return;
-    double best = trip_work(compilation, loop, 1), plain = best;
-    for (uint32_t factor = 2; factor <= 8 && factor * loop->size <= 100; factor++) {
+    measure_loop(compilation, loop);
+    if (loop->has_calls || 2 * loop->size > SIZE_LIMIT)
+        return;
+    double least = waiting_work(compilation, loop), best = fmax(trip_work(compilation, loop, 1), least),
+           plain = best;
+    for (uint32_t factor = 2; factor <= FACTOR_LIMIT && factor * loop->size <= SIZE_LIMIT; factor++) {
         bool divides = header->trip_multiple % factor == 0;
         if ((trips && trips < 3 * factor) || (!divides && (factor & (factor - 1) || factor > 4)))
             continue;
-        double work = trip_work(compilation, loop, factor) + (divides ? 0 : 0.75);
-        if (work < best * (1 - 0.06)) {
+        double work = fmax(trip_work(compilation, loop, factor), least) + (divides ? 0 : REMAINDER_WORK);
+        if (work < best * (1 - PART_GAIN)) {
             best = work;
             loop->factor = factor;
             loop->added_size = (factor - divides) * loop->size;
@@ -173,11 +251,11 @@ static LoopArray rank_loops(Compilation *compilation, const Heat *heat, UnrollKi
 {
     LoopArray ranked = {0};
     ARRAY_EACH (function, heat->functions) {
-        if (has_attribute(function->function, "optsize") || has_attribute(function->function, "optnone"))
+        if (!is_for_speed(function->function))
             continue;
         LoopArray loops = find_loops(compilation, function);
         ARRAY_EACH (loop, loops) {
-            if (loop->has_inner_loop || loop->header->has_unroll_pragma)
+            if (loop->header->has_unroll_pragma)
                 continue;
             (kind == UNROLL_WHOLE_LOOPS ? plan_whole : plan_part)(compilation, loop);
             loop->position = ranked.count;
@@ -190,6 +268,30 @@ static LoopArray rank_loops(Compilation *compilation, const Heat *heat, UnrollKi
     return ranked;
 }
 
+static bool unroll_in_function(Compilation *compilation, const FunctionHeat *function, LoopArray chosen)
+{
+    ARRAY(ShimLoopMark) marks = {0};
+    bool *is_marked = ARENA_NEW(compilation->arena, bool, function->block_count);
+    ARRAY_EACH (loop, chosen) {
+        if (loop->function != function || !loop->factor)
+            continue;
+        ARRAY_EACH (index, loop->blocks) {
+            const ShimBlockFacts *block = &function->blocks[*index];
+            if (block->loop == *index && !is_marked[*index])
+                ARRAY_PUSH(compilation->arena, marks,
+                           (ShimLoopMark){block->block, "llvm.loop.unroll.count",
+                                          block == loop->header ? loop->factor : block->trip_count});
+            is_marked[*index] = true;
+        }
+    }
+    if (marks.count) {
+        shim_mark_loops(function->function, marks.items, marks.count);
+        run_function_passes(compilation, function->function,
+                            "loop-unroll<O1;no-partial;no-peeling;no-upperbound>");
+    }
+    return marks.count;
+}
+
 ValueArray unroll_hot_loops(Compilation *compilation, UnrollKind kind)
 {
     ValueArray changed = {0};
@@ -200,22 +302,15 @@ ValueArray unroll_hot_loops(Compilation *compilation, UnrollKind kind)
     double budget =
         compilation->growth * (kind == UNROLL_WHOLE_LOOPS ? 400 : 300) * (1 + MIN(heat.size, 8000) / 2000.0);
     ARRAY_EACH (loop, ranked) {
-        loop->factor = loop->added_size <= budget ? loop->factor : 0;
-        budget -= loop->factor ? MAX(loop->added_size, 0) : 0;
+        /* The calls that the constants replace would have been inlined. */
+        double cost =
+            loop->has_emulation && kind == UNROLL_WHOLE_LOOPS ? loop->added_size / 4 : loop->added_size;
+        loop->factor = cost <= budget ? loop->factor : 0;
+        budget -= loop->factor ? MAX(cost, 0) : 0;
     }
-    ShimLoopMark *marks = ARENA_NEW(compilation->arena, ShimLoopMark, ranked.count);
-    ARRAY_EACH (function, heat.functions) {
-        uint32_t count = 0;
-        ARRAY_EACH (loop, ranked)
-            if (loop->function == function && loop->factor)
-                marks[count++] = (ShimLoopMark){loop->header->block, "llvm.loop.unroll.count", loop->factor};
-        if (!count)
-            continue;
-        shim_mark_loops(function->function, marks, count);
-        run_function_passes(compilation, function->function,
-                            "loop-unroll<O1;no-partial;no-peeling;no-upperbound>");
-        ARRAY_PUSH(compilation->arena, changed, function->function);
-    }
+    ARRAY_EACH (function, heat.functions)
+        if (unroll_in_function(compilation, function, ranked))
+            ARRAY_PUSH(compilation->arena, changed, function->function);
     return changed;
 }
 

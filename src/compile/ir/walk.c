@@ -107,6 +107,11 @@ bool is_number(IrValue value, uint64_t *number)
     return true;
 }
 
+bool has_one_use(IrValue value)
+{
+    return LLVMGetFirstUse(value) && !LLVMGetNextUse(LLVMGetFirstUse(value));
+}
+
 IrValue direct_callee(IrValue value)
 {
     return LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
@@ -145,6 +150,11 @@ unsigned attribute_kind(const char *name)
 bool has_attribute(IrValue function, const char *name)
 {
     return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind(name)) != NULL;
+}
+
+bool is_for_speed(IrValue function)
+{
+    return !has_attribute(function, "optsize") && !has_attribute(function, "optnone");
 }
 
 void remove_attribute(IrValue function, const char *name)

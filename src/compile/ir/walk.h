@@ -42,6 +42,7 @@ bool is_integer(LLVMTypeRef type);
 bool is_integer_of(LLVMTypeRef type, unsigned width_bits);
 /* Whether it is an integer constant of at most 64 bits. `number` gets it, zero-extended. */
 bool is_number(IrValue value, uint64_t *number);
+bool has_one_use(IrValue value);
 /* NULL unless the value is a call that names a function. */
 IrValue direct_callee(IrValue value);
 /* Whether the value is a call of an intrinsic of that name, whatever its overloads. */
@@ -56,6 +57,7 @@ bool is_address_taken(IrValue function);
 
 unsigned attribute_kind(const char *name);
 bool has_attribute(IrValue function, const char *name);
+bool is_for_speed(IrValue function);
 void remove_attribute(IrValue function, const char *name);
 
 /* Puts the builder before an instruction, at its source line. */

@@ -3,11 +3,6 @@
 #include "support/bits.h"
 #include "compile/select/values.h"
 
-static unsigned extension_width(OperationId name)
-{
-    return name == OPERATION_SXQW ? 8 : name == OPERATION_SXHW ? 16 : name == OPERATION_SXW64 ? 32 : 0;
-}
-
 static uint64_t needed_for_shift(OperationId name, uint64_t wanted, unsigned count, unsigned word_bits)
 {
     if (name == OPERATION_SHL)
@@ -77,7 +72,7 @@ static void spread(const Values *values, const MachineInstruction *instruction, 
     }
 }
 
-const uint64_t *find_wanted_bits(Emitter *emitter)
+uint64_t *find_wanted_bits(Emitter *emitter)
 {
     Values values = index_values(emitter);
     uint64_t *wanted = ARENA_NEW(emitter->arena, uint64_t, emitter->function->value_count);

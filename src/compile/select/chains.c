@@ -1,5 +1,6 @@
 /* Terms of a sum, or of any operation that is as associative, are joined in the order in which they are
- * ready, and a value from the last trip of a loop comes last. */
+ * ready, and a value from the last trip of a loop comes last. Where time is spent on throughput rather than
+ * on waiting, the products of a sum first form a few chains of `mac`, which leave the adders free. */
 #include "compile/select/values.h"
 #include "support/bits.h"
 
@@ -17,6 +18,8 @@ typedef struct {
     MachineInstruction *instructions;
     uint32_t *ready_cycles; /* by position */
     InstructionList *added; /* before each position */
+    bool *is_carried;       /* by position: computed from the last trip's results, not only loaded by them */
+    bool is_loop;
 } Balance;
 
 static bool is_associative(OperationId name)
@@ -88,7 +91,84 @@ static Term join_terms(Balance *balance, const MachineInstruction *root, TermArr
                                      OPERANDS(pair[swaps].operand, pair[!swaps].operand));
         emitter->list = list;
     }
-    return joined[terms.count - 2];
+    return terms.count > 1 ? joined[terms.count - 2] : terms.items[0];
+}
+
+static const MachineInstruction *free_product(const Balance *balance, Term term)
+{
+    const MachineInstruction *product =
+        private_source(balance->values, balance->block, term.operand, OPERATION_MUL);
+    return product && !balance->is_carried[product - balance->instructions] ? product : NULL;
+}
+
+static Term accumulate(Balance *balance, Term sum, Term term)
+{
+    Emitter *emitter = balance->values->emitter;
+    const Operand *factors = free_product(balance, term)->inputs.items;
+    uint32_t latency =
+        target_latency_cycles(emitter->target, target_word_operation(emitter->target, OPERATION_MAC));
+    Term result = {.ready_cycle = MAX(sum.ready_cycle + latency, term.ready_cycle),
+                   .position = MAX(sum.position, term.position)};
+    InstructionList *list = emitter->list;
+    emitter->list = &balance->added[result.position];
+    result.operand = emit(emitter, OPERATION_MAC, OPERANDS(sum.operand, factors[0], factors[1]));
+    emitter->list = list;
+    return result;
+}
+
+/* Returns whether it replaced the products among the sorted terms by the ends of their chains. */
+static bool chain_products(Balance *balance, TermArray *terms)
+{
+    enum { CHAIN_LENGTH = 4, MANY_PRODUCTS = 8 };
+    const Target *target = balance->values->emitter->target;
+    Arena *arena = balance->values->emitter->arena;
+    OperationId mac = target_word_operation(target, OPERATION_MAC);
+    TermArray products = {0}, others = {0};
+    ARRAY_EACH (term, *terms) {
+        TermArray *kind = free_product(balance, *term) ? &products : &others;
+        ARRAY_PUSH(arena, *kind, *term);
+    }
+    if (!target_can_use(target, mac) ||
+        !balance->values->emitter->selection->compilation->enables[OPTIMISE_FUSE] ||
+        products.count < (balance->is_loop ? 2 : MANY_PRODUCTS))
+        return false;
+    uint32_t count = MIN((products.count + CHAIN_LENGTH - 1) / CHAIN_LENGTH,
+                         target_latency_cycles(target, mac) * target_unit_count(target, mac));
+    uint32_t seeds = 0;
+    terms->count = 0;
+    for (uint32_t index = 0; index < products.count; index++) {
+        Term product = products.items[index];
+        if (index >= count)
+            terms->items[index % count] = accumulate(balance, terms->items[index % count], product);
+        else if (seeds < others.count && others.items[seeds].ready_cycle < product.ready_cycle)
+            terms->items[terms->count++] = accumulate(balance, others.items[seeds++], product);
+        else
+            terms->items[terms->count++] = product;
+    }
+    while (seeds < others.count)
+        terms->items[terms->count++] = others.items[seeds++];
+    qsort(terms->items, terms->count, sizeof *terms->items, compare_terms);
+    return true;
+}
+
+static void estimate_readiness(Balance *balance, uint32_t position)
+{
+    const Values *values = balance->values;
+    const Target *target = values->emitter->target;
+    const MachineInstruction *instruction = &balance->instructions[position];
+    uint32_t *ready = &balance->ready_cycles[position];
+    balance->is_carried[position] = instruction->opcode == MACHINE_PHI;
+    if (instruction->opcode == MACHINE_PHI)
+        return;
+    ARRAY_EACH (input, instruction->inputs)
+        if (input->kind == OPERAND_VALUE && values->homes[input->id] == balance->block) {
+            uint32_t source = values->definitions[input->id] - balance->instructions;
+            *ready = MAX(*ready, balance->ready_cycles[source]);
+            balance->is_carried[position] |= balance->is_carried[source] && !instruction->memory;
+        }
+    bool is_usable =
+        instruction->opcode == MACHINE_OPERATION && target_can_use(target, instruction->operation);
+    *ready += is_usable ? target_latency_cycles(target, instruction->operation) : 1;
 }
 
 static uint32_t chain_cycles(const Balance *balance, const MachineInstruction *root, Operand operand)
@@ -112,9 +192,15 @@ static void balance_block(const Values *values, uint32_t block_id)
     Emitter *emitter = values->emitter;
     MachineBlock *block = &emitter->function->blocks.items[block_id];
     uint32_t count = block->instructions.count;
-    Balance balance = {values, block_id, block->instructions.items,
+    Balance balance = {values,
+                       block_id,
+                       block->instructions.items,
                        ARENA_NEW(emitter->arena, uint32_t, count),
-                       ARENA_NEW(emitter->arena, InstructionList, count)};
+                       ARENA_NEW(emitter->arena, InstructionList, count),
+                       ARENA_NEW(emitter->arena, bool, count),
+                       false};
+    ARRAY_EACH (successor, block->successors)
+        balance.is_loop |= successor->block == block_id;
     bool *is_inner = ARENA_NEW(emitter->arena, bool, count);
     ARRAY_EACH (instruction, block->instructions)
         ARRAY_EACH (input, instruction->inputs) {
@@ -126,15 +212,7 @@ static void balance_block(const Values *values, uint32_t block_id)
     for (uint32_t position = 0; position < count; position++) {
         MachineInstruction *instruction = &balance.instructions[position];
         uint32_t *ready = &balance.ready_cycles[position];
-        ARRAY_EACH (input, instruction->inputs)
-            if (instruction->opcode != MACHINE_PHI && input->kind == OPERAND_VALUE &&
-                values->homes[input->id] == block_id)
-                *ready =
-                    MAX(*ready, balance.ready_cycles[values->definitions[input->id] - balance.instructions]);
-        bool is_usable = instruction->opcode == MACHINE_OPERATION &&
-                         target_can_use(emitter->target, instruction->operation);
-        *ready += is_usable ? target_latency_cycles(emitter->target, instruction->operation)
-                            : instruction->opcode != MACHINE_PHI;
+        estimate_readiness(&balance, position);
         if (is_inner[position] || !is_associative(name_of(values, instruction)))
             continue;
         TermArray terms = {0};
@@ -142,11 +220,12 @@ static void balance_block(const Values *values, uint32_t block_id)
         qsort(terms.items, terms.count, sizeof *terms.items, compare_terms);
         uint32_t before = 1 + MAX(chain_cycles(&balance, instruction, instruction->inputs.items[0]),
                                   chain_cycles(&balance, instruction, instruction->inputs.items[1]));
-        uint32_t after = join_terms(&balance, instruction, terms, false).ready_cycle;
-        if (after >= before)
-            continue;
-        *ready -= MIN(*ready, before - after);
         emitter->place = instruction->place;
+        bool is_chained = name_of(values, instruction) == OPERATION_ADD && chain_products(&balance, &terms);
+        uint32_t after = join_terms(&balance, instruction, terms, false).ready_cycle;
+        if (after >= before && !is_chained)
+            continue;
+        *ready = *ready + after - MIN(*ready + after, before);
         Operand whole = join_terms(&balance, instruction, terms, true).operand;
         rewrite(values, instruction, NO_ID, &whole, 1);
     }

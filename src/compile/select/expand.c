@@ -1,6 +1,6 @@
 /* Operations that the machine lacks, from those that it has. Every machine adds, subtracts, has and, ior and
- * xor, and shifts right by one at least. */
-#include "compile/select/selection.h"
+ * xor, and shifts right by one at least. Comparisons are left to the scheduler. */
+#include "compile/select/values.h"
 #include "support/bits.h"
 
 #include <assert.h>
@@ -106,17 +106,6 @@ static Operand emit_substitute(Emitter *emitter, OperationId generic, const Oper
     }
 }
 
-static bool is_left_to_scheduler(OperationId generic)
-{
-    static const OperationId COMPARISONS[] = {OPERATION_EQ,  OPERATION_NE, OPERATION_GT,  OPERATION_GE,
-                                              OPERATION_LT,  OPERATION_LE, OPERATION_GTU, OPERATION_GEU,
-                                              OPERATION_LTU, OPERATION_LEU};
-    for (size_t index = 0; index < COUNT_OF(COMPARISONS); index++)
-        if (COMPARISONS[index] == generic)
-            return true;
-    return false;
-}
-
 static bool is_reducible(const Emitter *emitter, OperationId generic, const Operand *inputs)
 {
     return generic == OPERATION_MUL && inputs[1].kind == OPERAND_NUMBER &&
@@ -130,7 +119,7 @@ Operand emit(Emitter *emitter, OperationId generic, const Operand *inputs, size_
 {
     if (is_reducible(emitter, generic, inputs))
         return emit_constant_product(emitter, inputs[0], inputs[1].offset);
-    if (!target_has(emitter->target, generic) && !is_left_to_scheduler(generic))
+    if (!target_has(emitter->target, generic) && !is_comparison(generic))
         return emit_substitute(emitter, generic, inputs, input_count);
     /* Expansions often start alike, as do two shifts of one value. */
     Key key = {generic};
@@ -155,7 +144,7 @@ static bool needs_expansion(const Emitter *emitter, const MachineInstruction *in
         return false;
     OperationId generic = target_generic_operation(emitter->target, instruction->operation);
     return is_reducible(emitter, generic, instruction->inputs.items) ||
-           (!target_can_use(emitter->target, instruction->operation) && !is_left_to_scheduler(generic));
+           (!target_can_use(emitter->target, instruction->operation) && !is_comparison(generic));
 }
 
 static Operand expand(Emitter *emitter, const MachineInstruction *instruction, uint64_t wanted_bits)

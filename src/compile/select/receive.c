@@ -182,6 +182,7 @@ static MemoryAccess convert_access(Receiver *receiver, const ShimAccess *access)
     if (compilation->enables[OPTIMISE_ALIAS_ANALYSIS]) {
         result.alias_class = access->alias_class;
         result.is_invariant = access->is_invariant;
+        result.keeps_to_trip = access->keeps_to_trip;
         result.object = convert_operand(receiver, &access->object);
         if (result.object.kind == OPERAND_GLOBAL && !result.is_volatile)
             result.is_invariant |=
@@ -300,9 +301,11 @@ static void end_function(void *context, const uint8_t *may_alias, uint32_t class
     replace_instruction_functions(emitter);
     propagate_operands(emitter);
     if (compilation->enables[OPTIMISE_MASKS]) {
-        test_sign_bits(emitter);
         drop_idle_masks(emitter);
         propagate_operands(emitter);
+        drop_needless_extensions(emitter);
+        propagate_operands(emitter);
+        test_sign_bits(emitter);
     }
     if (compilation->enables[OPTIMISE_ADDRESSES]) {
         share_scaled_indices(emitter);

@@ -98,9 +98,11 @@ void propagate_operands(Emitter *emitter);
 void share_scaled_indices(Emitter *emitter);
 void choose_short_constants(Emitter *emitter);
 /* bits.c. For each value, the bits that anything depends on. */
-const uint64_t *find_wanted_bits(Emitter *emitter);
+uint64_t *find_wanted_bits(Emitter *emitter);
 void drop_idle_masks(Emitter *emitter);
 void test_sign_bits(Emitter *emitter);
+/* ranges.c */
+void drop_needless_extensions(Emitter *emitter);
 /* chains.c */
 void balance_chains(Emitter *emitter);
 /* fuse.c. Makes one operation of two where the machine has such a one. */

@@ -58,3 +58,19 @@ const MachineInstruction *private_source(const Values *values, uint32_t block, O
                ? definition
                : NULL;
 }
+
+bool is_comparison(OperationId generic)
+{
+    static const OperationId COMPARISONS[] = {OPERATION_EQ,  OPERATION_NE, OPERATION_GT,  OPERATION_GE,
+                                              OPERATION_LT,  OPERATION_LE, OPERATION_GTU, OPERATION_GEU,
+                                              OPERATION_LTU, OPERATION_LEU};
+    for (size_t index = 0; index < COUNT_OF(COMPARISONS); index++)
+        if (COMPARISONS[index] == generic)
+            return true;
+    return false;
+}
+
+unsigned extension_width(OperationId name)
+{
+    return name == OPERATION_SXQW ? 8 : name == OPERATION_SXHW ? 16 : name == OPERATION_SXW64 ? 32 : 0;
+}

@@ -20,6 +20,9 @@ OperationId name_of(const Values *values, const MachineInstruction *instruction)
 /* The operation of that name which gives the operand, if it is in the user's block and has no other user. */
 const MachineInstruction *private_source(const Values *values, uint32_t block, Operand operand,
                                          OperationId name);
+bool is_comparison(OperationId generic);
+/* The width that an operation extends the sign from, or 0. */
+unsigned extension_width(OperationId name);
 bool is_number_of(Operand operand, int64_t number);
 /* Keeps the outputs. With NO_ID for the operation, it becomes a copy. */
 void rewrite(const Values *values, MachineInstruction *instruction, OperationId operation,

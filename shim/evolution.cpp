@@ -1,0 +1,181 @@
+#include "shim/evolution.h"
+
+#include "shim/alias.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+using namespace llvm;
+
+struct ShimEvolution : shim::Analyses {
+    IntegerType *word;
+
+    explicit ShimEvolution(Function &function)
+        : Analyses(function), word(function.getDataLayout().getIntPtrType(function.getContext()))
+    {
+    }
+
+    bool can_precede(const Loop *loop, const SCEV *expression)
+    {
+        constexpr unsigned SIZE_LIMIT = 32;
+        auto is_dear = [&](const SCEV *part) {
+            if (auto *recurrence = dyn_cast<SCEVAddRecExpr>(part))
+                return !recurrence->isAffine() || !recurrence->getLoop()->contains(loop);
+            if (auto *quotient = dyn_cast<SCEVUDivExpr>(part)) {
+                auto *divisor = dyn_cast<SCEVConstant>(quotient->getRHS());
+                return !divisor || !divisor->getAPInt().isPowerOf2();
+            }
+            return evolution.getTypeSizeInBits(part->getType()) > word->getBitWidth();
+        };
+        return expression->getExpressionSize() <= SIZE_LIMIT && !SCEVExprContains(expression, is_dear) &&
+               SCEVExpander(evolution, "")
+                   .isSafeToExpandAt(expression, loop->getLoopPreheader()->getTerminator());
+    }
+};
+
+static ShimExpression to_handle(const SCEV *expression)
+{
+    return reinterpret_cast<ShimExpression>(expression);
+}
+
+static const SCEV *from_handle(ShimExpression expression)
+{
+    return reinterpret_cast<const SCEV *>(expression);
+}
+
+ShimEvolution *shim_open_evolution(LLVMValueRef function)
+{
+    return new ShimEvolution(*unwrap<Function>(function));
+}
+
+void shim_close_evolution(ShimEvolution *evolution)
+{
+    delete evolution;
+}
+
+bool shim_recurrence(ShimEvolution *own, LLVMBasicBlockRef header, LLVMValueRef value, ShimRecurrence *result)
+{
+    ScalarEvolution &evolution = own->evolution;
+    const Loop *loop = own->loops.getLoopFor(unwrap(header));
+    Type *type = unwrap(value)->getType();
+    if (!evolution.isSCEVable(type) || evolution.getEffectiveSCEVType(type) != own->word)
+        return false;
+    const SCEV *start = evolution.getSCEV(unwrap(value)), *step = evolution.getZero(own->word);
+    auto *recurrence = dyn_cast<SCEVAddRecExpr>(start);
+    if (recurrence && recurrence->getLoop() == loop && recurrence->isAffine())
+        start = recurrence->getStart(), step = recurrence->getOperand(1);
+    if (!evolution.isLoopInvariant(start, loop))
+        return false;
+    auto *base = type->isPointerTy() ? dyn_cast<SCEVUnknown>(evolution.getPointerBase(start)) : nullptr;
+    if (type->isPointerTy() != (base != nullptr) || !own->can_precede(loop, start) ||
+        !own->can_precede(loop, step))
+        return false;
+    *result = {base ? wrap(base->getValue()) : nullptr,
+               to_handle(base ? evolution.removePointerBase(start) : start), to_handle(step)};
+    return true;
+}
+
+ShimExpression shim_exit_count(ShimEvolution *own, LLVMBasicBlockRef header, LLVMBasicBlockRef exiting,
+                               uint64_t *most)
+{
+    ScalarEvolution &evolution = own->evolution;
+    const Loop *loop = own->loops.getLoopFor(unwrap(header));
+    const SCEV *count = evolution.getExitCount(loop, unwrap(exiting));
+    if (isa<SCEVCouldNotCompute>(count) || !own->can_precede(loop, count))
+        return nullptr;
+    *most = evolution.getUnsignedRangeMax(count).getZExtValue();
+    return to_handle(evolution.getNoopOrZeroExtend(count, own->word));
+}
+
+bool shim_are_equal(ShimEvolution *own, LLVMValueRef first, LLVMValueRef second)
+{
+    return own->evolution.getSCEV(unwrap(first)) == own->evolution.getSCEV(unwrap(second));
+}
+
+bool shim_is_nonzero(ShimEvolution *own, LLVMValueRef value, LLVMValueRef at)
+{
+    auto *place = unwrap<Instruction>(at);
+    return isKnownNonZero(unwrap(value), SimplifyQuery(place->getDataLayout(), &own->dominators,
+                                                       &own->assumptions, place)) ||
+           own->evolution.isKnownPredicateAt(ICmpInst::ICMP_NE, own->evolution.getSCEV(unwrap(value)),
+                                             own->evolution.getZero(unwrap(value)->getType()), place);
+}
+
+void shim_find_meetings(ShimEvolution *own, const LLVMValueRef *accesses, size_t count, bool *meet)
+{
+    shim::AliasClasses aliases(*unwrap<Instruction>(accesses[0])->getFunction(), *own);
+    SmallVector<uint32_t, 32> classes;
+    for (LLVMValueRef each : ArrayRef(accesses, count)) {
+        auto *access = unwrap<Instruction>(each);
+        const Value *object;
+        classes.push_back(aliases.classify(getLoadStorePointerOperand(access), 0,
+                                           access->getDataLayout().getTypeStoreSize(getLoadStoreType(access)),
+                                           access->getAAMetadata(), object));
+    }
+    std::vector<uint8_t> matrix = aliases.matrix();
+    for (size_t index = 0; index < count * count; index++)
+        meet[index] = matrix[classes[index / count] * aliases.count() + classes[index % count]];
+}
+
+ShimExpression shim_number(ShimEvolution *own, int64_t number)
+{
+    return to_handle(own->evolution.getConstant(APInt(64, number).trunc(own->word->getBitWidth())));
+}
+
+ShimExpression shim_add_multiple(ShimEvolution *own, ShimExpression sum, int64_t factor, ShimExpression term)
+{
+    const SCEV *product = own->evolution.getMulExpr(from_handle(shim_number(own, factor)), from_handle(term));
+    return to_handle(own->evolution.getAddExpr(from_handle(sum), product));
+}
+
+bool shim_is_number(ShimExpression expression, int64_t *number)
+{
+    auto *constant = dyn_cast<SCEVConstant>(from_handle(expression));
+    if (constant)
+        *number = constant->getAPInt().getSExtValue();
+    return constant;
+}
+
+bool shim_is_linear(ShimExpression expression, int64_t *constant, int64_t *factor, LLVMValueRef *value)
+{
+    *constant = *factor = 0;
+    *value = nullptr;
+    if (shim_is_number(expression, constant))
+        return true;
+    const SCEV *rest = from_handle(expression);
+    auto peel = [&](SCEVTypes kind, int64_t *number) {
+        if (rest->getSCEVType() == kind && rest->operands().size() == 2 &&
+            shim_is_number(to_handle(rest->operands()[0]), number))
+            rest = rest->operands()[1];
+    };
+    *factor = 1;
+    peel(scAddExpr, constant);
+    peel(scMulExpr, factor);
+    if (auto *unknown = dyn_cast<SCEVUnknown>(rest))
+        *value = wrap(unknown->getValue());
+    return *value;
+}
+
+LLVMValueRef shim_expand(ShimEvolution *own, LLVMValueRef base, ShimExpression offset, LLVMValueRef before)
+{
+    const SCEV *sum = from_handle(offset);
+    if (base)
+        sum = own->evolution.getAddExpr(own->evolution.getUnknown(unwrap(base)), sum);
+    return wrap(SCEVExpander(own->evolution, "", false)
+                    .expandCodeFor(sum, sum->getType(), unwrap<Instruction>(before)));
+}
+
+void shim_delete_instructions(const LLVMValueRef *instructions, size_t count)
+{
+    SmallVector<WeakTrackingVH, 16> operands;
+    for (LLVMValueRef each : ArrayRef(instructions, count)) {
+        for (Value *operand : unwrap<Instruction>(each)->operand_values())
+            if (isa<Instruction>(operand))
+                operands.push_back(operand);
+        unwrap<Instruction>(each)->dropAllReferences();
+    }
+    for (LLVMValueRef each : ArrayRef(instructions, count))
+        unwrap<Instruction>(each)->eraseFromParent();
+    RecursivelyDeleteTriviallyDeadInstructionsPermissive(operands);
+}
