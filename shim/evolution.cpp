@@ -18,7 +18,7 @@ struct ShimEvolution : shim::Analyses {
 
     bool can_precede(const Loop *loop, const SCEV *expression)
     {
-        constexpr unsigned SIZE_LIMIT = 32;
+        constexpr unsigned SIZE_LIMIT = 160;
         auto is_dear = [&](const SCEV *part) {
             if (auto *recurrence = dyn_cast<SCEVAddRecExpr>(part))
                 return !recurrence->isAffine() || !recurrence->getLoop()->contains(loop);
@@ -86,6 +86,11 @@ ShimExpression shim_exit_count(ShimEvolution *own, LLVMBasicBlockRef header, LLV
         return nullptr;
     *most = evolution.getUnsignedRangeMax(count).getZExtValue();
     return to_handle(evolution.getNoopOrZeroExtend(count, own->word));
+}
+
+uint64_t shim_greatest_value(ShimEvolution *own, LLVMValueRef value)
+{
+    return own->evolution.getUnsignedRangeMax(own->evolution.getSCEV(unwrap(value))).getZExtValue();
 }
 
 bool shim_are_equal(ShimEvolution *own, LLVMValueRef first, LLVMValueRef second)

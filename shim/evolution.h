@@ -33,6 +33,8 @@ bool shim_recurrence(ShimEvolution *evolution, LLVMBasicBlockRef loop, LLVMValue
 ShimExpression shim_exit_count(ShimEvolution *evolution, LLVMBasicBlockRef loop, LLVMBasicBlockRef exiting,
                                uint64_t *most);
 
+/* Of an integer of at most 64 bits, taken as unsigned. */
+uint64_t shim_greatest_value(ShimEvolution *evolution, LLVMValueRef value);
 bool shim_are_equal(ShimEvolution *evolution, LLVMValueRef first, LLVMValueRef second);
 bool shim_is_nonzero(ShimEvolution *evolution, LLVMValueRef value, LLVMValueRef at);
 /* Fills a square matrix: whether two of the loads and stores can touch one byte, at any two times in a call.

@@ -88,6 +88,14 @@ Float FLOAT_ROUTINE(__mul, 3)(Float a, Float b)
     return to_float(multiply(to_bits(a), to_bits(b)));
 }
 
+/* `power` is a power of two, of either sign. */
+Float FLOAT_ROUTINE(__tta_scale, 3)(Float a, Float power)
+{
+    if (UNLIKELY(!are_moderate(to_bits(a), to_bits(power), 2)))
+        return to_float(multiply_any(to_bits(a), to_bits(power)));
+    return to_float(to_bits(a) + to_bits(power) - EXPONENT(BIAS));
+}
+
 typedef struct {
     Bits high, low;
 } Wide;

@@ -76,7 +76,12 @@ static bool find_address(const Graph *graph, const Task *task, Sum *address)
     uint32_t flags = flags_of(graph, task);
     if (task->operation >= BASE_OPERATION_COUNT || flags & OPERATION_HAS_SIDE_EFFECTS)
         return false;
-    *address = graph_value(graph, task->inputs.items[0])->sum;
+    const Value *value = graph_value(graph, task->inputs.items[0]);
+    const Task *mask = value->kind == VALUE_RESULT ? graph_task(graph, value->producer) : NULL;
+    if (task->step->memory && task->step->memory->is_masked && mask && mask->kind == TASK_OPERATION &&
+        mask->operation == graph->target->word.and)
+        value = graph_value(graph, mask->inputs.items[0]);
+    *address = value->sum;
     return !(flags & OPERATION_ADDS_OFFSET) ||
            sum_add(address, &graph_value(graph, task->inputs.items[1])->sum, 1);
 }

@@ -40,6 +40,7 @@ typedef struct {
     bool is_volatile;     /* atomic accesses too */
     bool is_invariant;    /* nothing writes this memory */
     bool is_safe;         /* cannot fault, even when moved above every branch of the function */
+    bool is_masked;       /* its address is `and` of the real one and a mask that changes no real address */
     bool keeps_to_trip; /* in a loop of one block; meets no other such access in another trip of that loop */
     /* OPERAND_GLOBAL or OPERAND_FRAME if the access is known to lie in that object, else OPERAND_UNDEFINED.
      * Its `offset` is not used. */

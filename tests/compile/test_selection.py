@@ -94,6 +94,23 @@ class AgainstHost(CompilerTest):
             }}"""
         self.agree(source, MACHINES / "dsp6.adf", MACHINES / "word64.adf", TINY)
 
+    def test_searches(self):
+        """Their early loads run past both ends of memory, and through pointers that are no addresses."""
+        source = """#include <stdio.h>
+            static short heap[40]; static volatile int key = 25; static int links[8] = {3, 0, 0, 5, 0, -0x7fffffff};
+            int main(void) {
+                for (int count = 0; count < 40; count++) {
+                    int at = count, value = count * key % 37;
+                    for (; at > 0 && heap[at - 1] > value; at--) heap[at] = heap[at - 1];
+                    heap[at] = value;
+                }
+                int at = 0, limit = key, steps = 0;
+                while (heap[at] < limit) at++;
+                for (int link = links[limit - 25]; link > 0; link = links[link]) steps++;
+                printf("%d %d %d", at, heap[39], steps);
+            }"""
+        self.agree(source, MACHINES / "dsp6.adf", MACHINES / "wide12.adf")
+
     def test_tables(self):
         """Functions of bytes, linear functions of words, and products of each size."""
         bodies = ["(b * b >> 3 ^ b) * 77 >> 4", "(signed char)b / 3 + ((signed char)b < 5 ? b << 2 : b >> 1) * b", "(x >> 9 & 15) * (x >> 9 & 15) % 7",
@@ -132,6 +149,17 @@ class Choices(CompilerTest):
         loop = '_Pragma("{}") for (int i = 0; i < {}; i++) v = i; return 0;'
         self.assertEqual(self.function(loop.format("nounroll", 3)).count("st32"), 1)
         self.assertEqual(self.function(loop.format("unroll", 100), "-Os").count("st32"), 100)
+
+    def test_searches_load_early_unless_memory_holds_devices(self):
+        search, machine = "int *p = table; while (*p < a) p++; return *p;", MACHINES / "dsp6.adf"
+        self.assertIn("safe", self.function(search, machine=machine))
+        self.assertNotIn("safe", self.function(search, "--disable=early-loads", machine=machine))
+        self.assertNotIn("safe", self.function("*(volatile int *)b = 0;" + search, machine=machine))
+
+    def test_loops_bound_their_dividends(self):
+        loop = '_Pragma("nounroll") for (int i = 0; i < {}; i++) v = (i + 3) % 30; return 0;'
+        self.assertLessEqual(self.function(loop.format(1000)).count("= mul "), 2)
+        self.assertGreater(self.function(loop.format(1000000)).count("= mul "), 2)
 
     def test_only_bounded_loads_are_safe(self):
         self.assertIn("safe", self.function("return table[a & 63];"))

@@ -89,6 +89,8 @@ static void products(void)
         Bits x = some_float(&random, BIAS), y = some_float(&random, aim + BIAS - exponent_of(x));
         Float a = to_float(x), b = to_float(y);
         EXPECT_SAME(settled(FLOAT_ROUTINE(__mul, 3)(a, b)), settled(a * b), x, y);
+        Float power = to_float(to_bits(b) & ~FRACTION);
+        EXPECT_SAME(settled(FLOAT_ROUTINE(__tta_scale, 3)(a, power)), settled(a * power), x, y);
         Float c = trial % 4 ? to_float(some_float(&random, exponent_of(to_bits(a * b)))) : -(a * b);
         EXPECT_SAME(settled(FUSED_MULTIPLY_ADD(a, b, c)), settled(host_fma(a, b, c)), x, y);
     }

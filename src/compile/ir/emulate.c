@@ -3,6 +3,7 @@
  * selection. */
 #include "compile/ir/heat.h"
 #include "compile/ir/passes.h"
+#include "shim/evolution.h"
 #include "shim/ir.h"
 #include "support/bits.h"
 
@@ -54,6 +55,32 @@ static IrValue multiply_by_squares(Compilation *compilation, IrValue instruction
     bool swaps = left_digits < right_digits;
     return call_routine(compilation, instruction, "mul", routine, LLVMTypeOf(left),
                         IR_VALUES(swaps ? right : left, swaps ? left : right));
+}
+
+void expose_small_operands(Compilation *compilation, IrValue function)
+{
+    ShimEvolution *evolution = NULL;
+    INSTRUCTIONS_EACH(instruction, function)
+    {
+        LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+        bool divides = opcode == LLVMUDiv || opcode == LLVMURem || opcode == LLVMSDiv || opcode == LLVMSRem;
+        if (LLVMTypeOf(instruction) != compilation->ir.address ||
+            (divides ? !LLVMIsConstant(LLVMGetOperand(instruction, 1))
+                     : opcode != LLVMMul || !compilation->multiplies_by_squares ||
+                           LLVMIsConstant(LLVMGetOperand(instruction, 1))))
+            continue;
+        evolution = evolution ? evolution : shim_open_evolution(function);
+        for (unsigned index = 0; index < 2; index++) {
+            IrValue operand = LLVMGetOperand(instruction, index);
+            unsigned bits = bits_length(shim_greatest_value(evolution, operand));
+            ir_before(&compilation->ir, instruction);
+            if (bits <= compilation->abi.word_bits / 2 && digit_count(operand, instruction) > 2)
+                LLVMSetOperand(instruction, index,
+                               ir_binary_constant(&compilation->ir, LLVMAnd, operand, bits_mask(bits)));
+        }
+    }
+    if (evolution)
+        shim_close_evolution(evolution);
 }
 
 void choose_multiplication(Compilation *compilation)

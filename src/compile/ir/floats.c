@@ -4,6 +4,8 @@
 #include "compile/ir/passes.h"
 #include "shim/ir.h"
 
+#include <math.h>
+
 typedef struct {
     Compilation *compilation;
     const Ir *ir;
@@ -50,14 +52,23 @@ static IrValue compute(const Lowering *lowering, OperationId operation, const ch
     return ir_bitcast(ir, call, result);
 }
 
+static bool is_power_of_two(IrValue value)
+{
+    LLVMBool is_rounded;
+    int exponent;
+    return LLVMIsAConstantFP(value) &&
+           fabs(frexp(LLVMConstRealGetDouble(value, &is_rounded), &exponent)) == 0.5;
+}
+
 static IrValue arithmetic(const Lowering *lowering, LLVMOpcode opcode, IrValue a, IrValue b)
 {
     LLVMTypeRef type = LLVMTypeOf(a);
     OperationId add = pick(lowering, OPERATION_ADDF, OPERATION_ADDD),
                 subtract = pick(lowering, OPERATION_SUBF, OPERATION_SUBD);
     if (opcode == LLVMFMul)
-        return compute(lowering, pick(lowering, OPERATION_MULF, OPERATION_MULD), "__mul", "3", type,
-                       IR_VALUES(a, b));
+        return compute(lowering, pick(lowering, OPERATION_MULF, OPERATION_MULD),
+                       is_power_of_two(b) && lowering->compilation->growth > 0 ? "__tta_scale" : "__mul", "3",
+                       type, IR_VALUES(a, b));
     if (opcode == LLVMFDiv)
         return compute(lowering, pick(lowering, OPERATION_DIVF, OPERATION_DIVD), "__div", "3", type,
                        IR_VALUES(a, b));

@@ -82,7 +82,7 @@ Heat estimate_heat(Compilation *compilation)
 /* The guesses are rough, so the price is low: the budgets of the passes do the rest. */
 bool heat_pays(const Compilation *compilation, const Heat *heat, double saved_work, double added_size)
 {
-    const double SHARE_FOR_EACH_OPERATION = 1e-5, PLAINLY_WORTH_IT = 50;
+    const double SHARE_FOR_EACH_OPERATION = 2e-5, PLAINLY_WORTH_IT = 50;
     double price = fmax(1, fmin(heat->work * SHARE_FOR_EACH_OPERATION, PLAINLY_WORTH_IT));
     return added_size <= 0 || saved_work * compilation->growth >= price * added_size;
 }

@@ -36,7 +36,7 @@ static double saving_of_one_call(const Compilation *compilation, IrValue call, c
     for (unsigned index = 0; index < LLVMGetNumArgOperands(call); index++) {
         IrValue argument = LLVMGetOperand(call, index);
         if (LLVMIsConstant(argument) || LLVMIsAAllocaInst(argument))
-            saved += callee->work * 0.05;
+            saved += callee->work * (is_integer(LLVMTypeOf(argument)) ? 0.05 : 0.01);
     }
     return saved;
 }

@@ -196,6 +196,9 @@ void optimise_program(Compilation *compilation)
         DEFINITIONS_EACH(function, compilation->ir.module)
     reduce_strength(compilation, function);
     choose_multiplication(compilation);
+    DEFINITIONS_EACH(function, compilation->ir.module)
+    if (optimises)
+        expose_small_operands(compilation, function);
     Map known = {.arena = compilation->arena};
     DEFINITIONS_EACH(function, compilation->ir.module) map_put_number(&known, (uintptr_t)function, 0);
     emulate(compilation);

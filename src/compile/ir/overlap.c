@@ -260,6 +260,27 @@ static void make_versions(const Sweep *sweep, IrValue function)
     }
 }
 
+/* LLVM's own alias analysis may not see as much, and would leave such a load in the loop. */
+static bool free_invariant_loads(const Sweep *sweep)
+{
+    ValueArray stores = {0};
+    bool has_any = false;
+    ARRAY_EACH (access, sweep->accesses)
+        if (LLVMIsAStoreInst(*access))
+            ARRAY_PUSH(sweep->compilation->arena, stores, *access);
+    ARRAY_EACH (stream, sweep->streams) {
+        int64_t step;
+        bool is_free = stream->address.base && shim_is_number(stream->address.step, &step) && !step;
+        ARRAY_EACH (pair, sweep->conflicts)
+            is_free &=
+                &sweep->streams.items[pair->first] != stream && &sweep->streams.items[pair->second] != stream;
+        if (is_free)
+            shim_declare_apart(stream->accesses.items, stream->accesses.count, stores.items, stores.count);
+        has_any |= is_free;
+    }
+    return has_any;
+}
+
 static bool separate_in_function(Compilation *compilation, const Heat *heat, const FunctionHeat *entry,
                                  double *budget)
 {
@@ -268,11 +289,13 @@ static bool separate_in_function(Compilation *compilation, const Heat *heat, con
     LoopNest nest = find_loop_nest(compilation->arena, function);
     ShimEvolution *evolution = shim_open_evolution(function);
     ARRAY(Sweep) tested = {0};
+    bool has_changed = false;
     ARRAY_EACH (loop, nest.loops) {
         Sweep sweep = {.compilation = compilation, .evolution = evolution, .nest = &nest, .loop = loop};
         if (!loop->is_innermost || !find_streams(&sweep))
             continue;
         find_conflicts(&sweep);
+        has_changed |= free_invariant_loads(&sweep);
         if (sweep.conflicts.count && has_independent_trips(&sweep)) {
             LLVMBasicBlockRef header = nest.blocks[loop->header].block;
             shim_mark_loops(function,
@@ -288,7 +311,7 @@ static bool separate_in_function(Compilation *compilation, const Heat *heat, con
     shim_close_evolution(evolution);
     ARRAY_EACH (sweep, tested)
         make_versions(sweep, function);
-    return tested.count;
+    return has_changed || tested.count;
 }
 
 ValueArray separate_streams(Compilation *compilation)

@@ -40,6 +40,8 @@ bool lower_block_operations(Compilation *compilation, IrValue function);
 /* emulate.c. Turns float operations into the machine's, and what it lacks into calls. Returns whether it did.
  */
 bool emulate_operations(Compilation *compilation, IrValue function);
+/* Masks the operands of what will be emulated, where only their loops show that they are small. */
+void expose_small_operands(Compilation *compilation, IrValue function);
 /* Decides, before that, whether a machine with no multiplier gets the table of squares. */
 void choose_multiplication(Compilation *compilation);
 /* floats.c, divide.c. Each builds what replaces the instruction, or returns NULL if it may stay. */
@@ -61,7 +63,7 @@ void keep_unroll_pragmas(Compilation *compilation, IrValue function);
 
 /* tabulate.c. Returns the functions that it changed. */
 ValueArray tabulate_hot_functions(Compilation *compilation);
-/* overlap.c. Shows that the accesses of a loop do not meet. Returns the functions in which it copied a loop.
+/* overlap.c. Shows that the accesses of a loop do not meet. Returns the functions that it changed.
  */
 ValueArray separate_streams(Compilation *compilation);
 /* reload.c. Returns whether it replaced any load. */

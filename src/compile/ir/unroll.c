@@ -20,7 +20,8 @@ typedef struct {
     double size, work;
     double flat_size;   /* with constant counters, and with inner loops unrolled */
     double folded_work; /* that those would save */
-    bool has_calls, has_emulation, is_flat;
+    uint32_t copies;    /* from phi to phi, which unrolling renames away */
+    bool has_calls, has_emulation, is_flat, sweeps;
     uint32_t factor;
     double saved_work, added_size;
     uint32_t position;
@@ -48,9 +49,7 @@ static bool is_counter(IrValue phi)
 
 static bool is_constant_table(IrValue pointer)
 {
-    while (LLVMIsAGetElementPtrInst(pointer) ||
-           (LLVMIsAConstantExpr(pointer) && LLVMGetConstOpcode(pointer) == LLVMGetElementPtr))
-        pointer = LLVMGetOperand(pointer, 0);
+    pointer = base_of(pointer);
     return LLVMIsAGlobalVariable(pointer) && LLVMIsGlobalConstant(pointer);
 }
 
@@ -85,6 +84,11 @@ static bool gains_constant(const Map *folded, IrValue instruction)
              !LLVMIsConstant(LLVMGetOperand(instruction, 1))));
 }
 
+static bool is_in_block(IrValue value, LLVMBasicBlockRef block)
+{
+    return LLVMIsAInstruction(value) && LLVMGetInstructionParent(value) == block;
+}
+
 static void measure_block(const Compilation *compilation, const ShimBlockFacts *block, Map *folded,
                           Loop *loop)
 {
@@ -105,6 +109,13 @@ static void measure_block(const Compilation *compilation, const ShimBlockFacts *
                  work = target_instruction_work(&compilation->target, instruction);
         IrValue callee = direct_callee(instruction);
         loop->size += size;
+        loop->sweeps |=
+            LLVMIsALoadInst(instruction) ||
+            (LLVMIsAStoreInst(instruction) && !is_in_block(LLVMGetOperand(instruction, 0), block->block));
+        for (unsigned index = 0;
+             is_header && LLVMIsAPHINode(instruction) && index < LLVMCountIncoming(instruction); index++)
+            loop->copies += LLVMIsAPHINode(LLVMGetIncomingValue(instruction, index)) &&
+                            is_in_block(LLVMGetIncomingValue(instruction, index), block->block);
         loop->work += runs * work;
         loop->has_calls |= LLVMIsACallInst(instruction) &&
                            !(callee && (LLVMGetIntrinsicID(callee) || is_instruction_function(callee)));
@@ -211,7 +222,7 @@ static double waiting_work(const Compilation *compilation, const Loop *loop)
 static double trip_work(const Compilation *compilation, const Loop *loop, uint32_t factor)
 {
     double shortest = target_work_in(&compilation->target, compilation->machine->delay_slots + 1);
-    return fmax(factor * fmax(loop->work - CONTROL_WORK, 1) + CONTROL_WORK, shortest) / factor;
+    return fmax(factor * fmax(loop->work - CONTROL_WORK, 1) + CONTROL_WORK + loop->copies, shortest) / factor;
 }
 
 static void plan_part(const Compilation *compilation, Loop *loop)
@@ -224,11 +235,18 @@ static void plan_part(const Compilation *compilation, Loop *loop)
     measure_loop(compilation, loop);
     if (loop->has_calls || 2 * loop->size > SIZE_LIMIT)
         return;
+    /* A loop that neither reads nor fills memory is seldom long, and a wide machine hides the control of
+     * most. */
+    bool may_leave_rest =
+        loop->sweeps &&
+        (compilation->target.width_moves <= 4 ||
+         loop->work < target_work_in(&compilation->target, compilation->machine->delay_slots + 1));
     double least = waiting_work(compilation, loop), best = fmax(trip_work(compilation, loop, 1), least),
            plain = best;
     for (uint32_t factor = 2; factor <= FACTOR_LIMIT && factor * loop->size <= SIZE_LIMIT; factor++) {
         bool divides = header->trip_multiple % factor == 0;
-        if ((trips && trips < 3 * factor) || (!divides && (factor & (factor - 1) || factor > 4)))
+        if ((trips && trips < 3 * factor) ||
+            (!divides && (factor & (factor - 1) || factor > 4 || !may_leave_rest)))
             continue;
         double work = fmax(trip_work(compilation, loop, factor), least) + (divides ? 0 : REMAINDER_WORK);
         if (work < best * (1 - PART_GAIN)) {

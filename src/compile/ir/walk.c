@@ -112,6 +112,14 @@ bool has_one_use(IrValue value)
     return LLVMGetFirstUse(value) && !LLVMGetNextUse(LLVMGetFirstUse(value));
 }
 
+IrValue base_of(IrValue pointer)
+{
+    while (LLVMIsAGetElementPtrInst(pointer) ||
+           (LLVMIsAConstantExpr(pointer) && LLVMGetConstOpcode(pointer) == LLVMGetElementPtr))
+        pointer = LLVMGetOperand(pointer, 0);
+    return pointer;
+}
+
 IrValue direct_callee(IrValue value)
 {
     return LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;

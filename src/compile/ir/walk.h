@@ -43,6 +43,8 @@ bool is_integer_of(LLVMTypeRef type, unsigned width_bits);
 /* Whether it is an integer constant of at most 64 bits. `number` gets it, zero-extended. */
 bool is_number(IrValue value, uint64_t *number);
 bool has_one_use(IrValue value);
+/* The pointer without its offsets. */
+IrValue base_of(IrValue pointer);
 /* NULL unless the value is a call that names a function. */
 IrValue direct_callee(IrValue value);
 /* Whether the value is a call of an intrinsic of that name, whatever its overloads. */

@@ -119,7 +119,7 @@ static Term accumulate(Balance *balance, Term sum, Term term)
 /* Returns whether it replaced the products among the sorted terms by the ends of their chains. */
 static bool chain_products(Balance *balance, TermArray *terms)
 {
-    enum { CHAIN_LENGTH = 4, MANY_PRODUCTS = 8 };
+    enum { CHAIN_LENGTH = 4, FEW_PRODUCTS = 3, MANY_PRODUCTS = 8 };
     const Target *target = balance->values->emitter->target;
     Arena *arena = balance->values->emitter->arena;
     OperationId mac = target_word_operation(target, OPERATION_MAC);
@@ -130,7 +130,7 @@ static bool chain_products(Balance *balance, TermArray *terms)
     }
     if (!target_can_use(target, mac) ||
         !balance->values->emitter->selection->compilation->enables[OPTIMISE_FUSE] ||
-        products.count < (balance->is_loop ? 2 : MANY_PRODUCTS))
+        products.count < (balance->is_loop ? FEW_PRODUCTS : MANY_PRODUCTS))
         return false;
     uint32_t count = MIN((products.count + CHAIN_LENGTH - 1) / CHAIN_LENGTH,
                          target_latency_cycles(target, mac) * target_unit_count(target, mac));

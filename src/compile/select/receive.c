@@ -322,6 +322,8 @@ static void end_function(void *context, const uint8_t *may_alias, uint32_t class
         drop_idle_masks(emitter);
     propagate_operands(emitter);
     mark_safe_accesses(emitter);
+    if (compilation->enables[OPTIMISE_EARLY_LOADS] && !emitter->selection->may_have_devices)
+        free_waiting_loads(emitter);
     if (compilation->enables[OPTIMISE_ADDRESSES])
         choose_short_constants(emitter);
     if (compilation->enables[OPTIMISE_CUSTOM_OPERATIONS])

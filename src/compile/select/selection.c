@@ -15,6 +15,21 @@ static void replace_aliases(LLVMModuleRef module)
     LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
 }
 
+/* Whether a volatile access may lie outside the program's own variables. */
+static bool may_have_devices(LLVMModuleRef module)
+{
+    DEFINITIONS_EACH(function, module)
+    INSTRUCTIONS_EACH(access, function)
+    {
+        if ((!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) || !LLVMGetVolatile(access))
+            continue;
+        IrValue object = base_of(LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL));
+        if (!LLVMIsAGlobalVariable(object) && !LLVMIsAAllocaInst(object))
+            return true;
+    }
+    return false;
+}
+
 static void select_module(Selection *selection)
 {
     Compilation *compilation = selection->compilation;
@@ -22,6 +37,7 @@ static void select_module(Selection *selection)
     selection->locals = (Map){.arena = compilation->arena};
     selection->label_ids = (Map){.arena = compilation->arena};
     replace_aliases(module);
+    selection->may_have_devices |= may_have_devices(module);
     assert(!LLVMVerifyModule(module, LLVMPrintMessageAction, NULL));
     /* Symbols that scripts look for get their names first. */
     VARIABLES_EACH(variable, module)

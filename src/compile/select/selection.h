@@ -27,6 +27,7 @@ typedef struct {
     StringArray routines;  /* that selection has asked for, and nothing defines yet */
     ARRAY(Operand) labels; /* until its IR module is selected, an OPERAND_BLOCK may be an index here */
     Map label_ids;         /* by IR block */
+    bool may_have_devices; /* whose registers lie in memory, where reading them has effects */
     uint32_t scratch[SCRATCH_COUNT]; /* globals for shifts through memory, or NO_ID */
 } Selection;
 
@@ -111,4 +112,6 @@ void fuse_operations(Emitter *emitter);
 void match_custom_operations(Emitter *emitter);
 /* safety.c. Sets `is_safe` where an address is known to lie within its object. */
 void mark_safe_accesses(Emitter *emitter);
+/* speculate.c. Makes more loads safe, by masks. */
+void free_waiting_loads(Emitter *emitter);
 #endif
