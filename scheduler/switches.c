@@ -5,10 +5,10 @@
 const char *scheduler_optimisation_name(uint32_t index)
 {
     static const char *const names[] = {
-        "if-conversion",  "constant-hoisting", "fixed-frames",    "clobber-sets",    "tail-calls",
-        "superblocks",    "tail-duplication",  "block-order",     "list-scheduling", "speculation",
-        "bypassing",      "dead-results",      "operand-sharing", "delay-slots",     "pipelining",
-        "hardware-loops", "port-selects",      "search"};
+#define OPTIMISATION(NAME, name) name,
+#include "scheduler/optimisations.def"
+#undef OPTIMISATION
+    };
     return index < COUNT_OF(names) ? names[index] : NULL;
 }
 

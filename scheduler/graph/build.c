@@ -129,7 +129,6 @@ static void add_step(Builder *builder, const Step *step)
         write_operand(builder, step->outputs.items[index], task->outputs.items[index]);
 }
 
-/* In a loop, `x = c ? y : x` is one guarded move to x's register. */
 static void merge_select(Graph *graph, Task *commit, ValueId old)
 {
     const Value *value = graph_value(graph, commit->inputs.items[0]);
@@ -147,14 +146,16 @@ static void merge_select(Graph *graph, Task *commit, ValueId old)
     commit->is_dead = true;
 }
 
-static void close_loop(Builder *builder)
+/* Selects into the `spared` registers are not merged. */
+static void close_loop(Builder *builder, const RegisterSet *spared)
 {
     Graph *graph = builder->graph;
     for (RegisterId id = 0; id < builder->target->register_count; id++) {
         Task *commit = builder->commits[id] == NO_ID ? NULL : graph_task(graph, builder->commits[id]);
         if (!commit || commit->is_preset || builder->entries[id] == NO_ID)
             continue;
-        merge_select(graph, commit, builder->entries[id]);
+        if (!registers_have(spared, id))
+            merge_select(graph, commit, builder->entries[id]);
         graph_value(graph, builder->entries[id])->commit =
             commit->is_dead ? graph_value(graph, commit->inputs.items[0])->producer : builder->commits[id];
     }
@@ -227,8 +228,10 @@ static void find_temporaries(const Builder *builder)
             graph->temporaries[file] = target_station(graph->target, file)->registers;
 }
 
-Graph *graph_build(Arena *arena, const Function *function, const Item *items, uint32_t count, bool is_loop)
+Graph *graph_build(Arena *arena, const Function *function, const Item *items, uint32_t count,
+                   GraphShape shape)
 {
+    bool is_loop = shape != SHAPE_STRAIGHT;
     Graph *graph = ARENA_NEW(arena, Graph, 1);
     *graph = (Graph){.function = function,
                      .target = function->target,
@@ -250,7 +253,7 @@ Graph *graph_build(Arena *arena, const Function *function, const Item *items, ui
             add_step(&builder, item->step);
     }
     if (is_loop)
-        close_loop(&builder);
+        close_loop(&builder, shape == SHAPE_EAGER_LOOP ? &items[count - 1].live_after : &(RegisterSet){0});
     graph_find_choices(graph);
     find_users(graph);
     find_temporaries(&builder);

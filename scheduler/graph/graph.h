@@ -86,9 +86,15 @@ typedef struct {
     float *demand;        /* by unit: its share of the operations */
 } Graph;
 
+/* In a loop, `x = c ? y : x` can be one guarded move to x's register. If x is live after the loop, that move
+ * has to wait until the iteration is known to be real, since it has no guard to spare; SHAPE_EAGER_LOOP
+ * leaves such selects as they are. */
+typedef enum { SHAPE_STRAIGHT, SHAPE_LOOP, SHAPE_EAGER_LOOP } GraphShape;
+
 /* The last item is an exit that is no branch; or, for one iteration of a loop, the branch that repeats it,
  * and `live_after` says what the loop leaves. */
-Graph *graph_build(Arena *arena, const Function *function, const Item *items, uint32_t count, bool is_loop);
+Graph *graph_build(Arena *arena, const Function *function, const Item *items, uint32_t count,
+                   GraphShape shape);
 /* The cycles from the task's own until its output can be moved. */
 int32_t task_latency(const Task *task, uint32_t output);
 

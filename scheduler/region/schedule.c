@@ -36,7 +36,7 @@ static const Board *schedule_items(Arena *arena, const Region *region, const Ite
         closed[index] = items[index];
     if (last->exit <= EXIT_BRANCH)
         closed[count++] = (Item){.exit = EXIT_FALL, .live_beyond = last->live_after};
-    return list_schedule(arena, graph_build(arena, region->function, closed, count, false),
+    return list_schedule(arena, graph_build(arena, region->function, closed, count, SHAPE_STRAIGHT),
                          effort_for(region, count));
 }
 
@@ -163,8 +163,16 @@ static Pipeline find_pipeline(Arena *scratch, const Region *region, bool is_coun
         branch->trip_count = trip_count;
         branch->live_beyond = live_without_branch(region->function, items, count);
     }
-    const Graph *graph = graph_build(scratch, region->function, items, count, true);
+    const Graph *graph = graph_build(scratch, region->function, items, count, SHAPE_LOOP);
     Pipeline pipeline = {NULL, modulo_find_bounds(scratch, graph)};
+    if (pipeline.bounds.by_recurrence > pipeline.bounds.by_resources) {
+        const Graph *eager = graph_build(scratch, region->function, items, count, SHAPE_EAGER_LOOP);
+        Bounds bounds = modulo_find_bounds(scratch, eager);
+        if (MAX(bounds.by_recurrence, bounds.by_resources) < pipeline.bounds.by_recurrence) {
+            graph = eager;
+            pipeline.bounds = bounds;
+        }
+    }
     float iterations = trip_count ? (float)trip_count
                                   : MIN(1 / (1 - MIN(branch->probability, 0.999F)),
                                         region->function->compilation->profile ? 1000 : GUESSED_ITERATIONS);
