@@ -26,6 +26,37 @@
 DEFINE_LONG_DIVISION(divide_words, Word)
 DEFINE_LONG_DIVISION(divide_large_pairs, Pair)
 
+/* 65535 / divisor, for divisors from 1 to 256. */
+#define INVERSES4(divisor)                                                                                   \
+    65535 / (divisor), 65535 / (divisor + 1), 65535 / (divisor + 2), 65535 / (divisor + 3)
+#define INVERSES16(divisor)                                                                                  \
+    INVERSES4(divisor), INVERSES4(divisor + 4), INVERSES4(divisor + 8), INVERSES4(divisor + 12)
+#define INVERSES64(divisor)                                                                                  \
+    INVERSES16(divisor), INVERSES16(divisor + 16), INVERSES16(divisor + 32), INVERSES16(divisor + 48)
+static const uint16_t small_inverses[256] = {INVERSES64(1), INVERSES64(65), INVERSES64(129), INVERSES64(193)};
+
+/* Most divisions are of small numbers, for which a product with the inverse is at most one too low. */
+INLINE Word divide_by_table(Word *dividend, Word divisor)
+{
+    if (UNLIKELY(*dividend >> 16 | (divisor - 1) >> 8))
+        return divide_words(dividend, divisor);
+    Word quotient = *dividend * small_inverses[divisor - 1] >> 16, rest = *dividend - quotient * divisor;
+    *dividend = rest < divisor ? rest : rest - divisor;
+    return quotient + (rest >= divisor);
+}
+
+/* The compiler calls these where divisions are hot and the machine multiplies. */
+Word __tta_udiv_by_table(Word a, Word b)
+{
+    return divide_by_table(&a, b);
+}
+
+Word __tta_umod_by_table(Word a, Word b)
+{
+    divide_by_table(&a, b);
+    return a;
+}
+
 /* Short division in digits of half a word, for a divisor of one such digit. */
 INLINE Pair divide_by_digit(Pair *dividend, Word divisor)
 {

@@ -26,8 +26,8 @@ typedef struct {
     Abi abi;
     OptimisationLevel level;
     bool enables[OPTIMISATION_COUNT];
-    double growth;              /* how much code may be spent on speed; 1 at -O3 */
-    bool multiplies_by_squares; /* the emulation of products may use its large table */
+    double growth;                                /* how much code may be spent on speed; 1 at -O3 */
+    bool multiplies_by_squares, divides_by_table; /* the emulation may use its tables */
     Target target;
     Ir ir;
 

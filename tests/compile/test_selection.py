@@ -156,6 +156,11 @@ class Choices(CompilerTest):
         self.assertNotIn("safe", self.function(search, "--disable=early-loads", machine=machine))
         self.assertNotIn("safe", self.function("*(volatile int *)b = 0;" + search, machine=machine))
 
+    def test_only_hot_divisions_get_a_table(self):
+        loop = "for (int i = 0; i < {}; i++) v = (unsigned)v / b; return 0;"
+        self.assertIn("small_inverses", self.selected("volatile int v, b; int main(void) { %s }" % loop.format(1000)))
+        self.assertNotIn("small_inverses", self.selected("volatile int v, b; int main(void) { %s }" % loop.format(2)))
+
     def test_loops_bound_their_dividends(self):
         loop = '_Pragma("nounroll") for (int i = 0; i < {}; i++) v = (i + 3) % 30; return 0;'
         self.assertLessEqual(self.function(loop.format(1000)).count("= mul "), 2)

@@ -72,6 +72,15 @@ static void wide_products(void)
     }
 }
 
+static void small_quotients(void)
+{
+    for (Word b = 1; b <= 260; b++)
+        for (Word a = 0; a <= 66000; a++) {
+            EXPECT_SAME(__tta_udiv_by_table(a, b), a / b, a, b);
+            EXPECT_SAME(__tta_umod_by_table(a, b), a % b, a, b);
+        }
+}
+
 static void leading_zeros(void)
 {
     Random random = {3};
@@ -86,5 +95,6 @@ static void leading_zeros(void)
 
 int main(void)
 {
-    return UNIT_RUN(UNIT(words), UNIT(pairs), UNIT(wide_products), UNIT(leading_zeros));
+    return UNIT_RUN(UNIT(words), UNIT(pairs), UNIT(wide_products), UNIT(small_quotients),
+                    UNIT(leading_zeros));
 }

@@ -140,6 +140,8 @@ IrValue lower_division(Compilation *compilation, IrValue instruction)
                      type_bits == 32   ? "si"
                      : type_bits == 64 ? "di"
                                        : "ti");
+    if (compilation->divides_by_table && !is_signed && !is_wide)
+        routine = is_remainder ? "__tta_umod_by_table" : "__tta_udiv_by_table";
     const char *operation =
         arena_format(compilation->arena, "%s%s", is_wide ? "wide " : "", base_operations[wanted].name);
     IrValue result = call_routine(compilation, instruction, operation, routine, type,

@@ -57,17 +57,23 @@ static IrValue multiply_by_squares(Compilation *compilation, IrValue instruction
                         IR_VALUES(swaps ? right : left, swaps ? left : right));
 }
 
+static bool is_division(IrValue instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    return opcode == LLVMUDiv || opcode == LLVMURem || opcode == LLVMSDiv || opcode == LLVMSRem;
+}
+
 void expose_small_operands(Compilation *compilation, IrValue function)
 {
     ShimEvolution *evolution = NULL;
     INSTRUCTIONS_EACH(instruction, function)
     {
         LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-        bool divides = opcode == LLVMUDiv || opcode == LLVMURem || opcode == LLVMSDiv || opcode == LLVMSRem;
+
         if (LLVMTypeOf(instruction) != compilation->ir.address ||
-            (divides ? !LLVMIsConstant(LLVMGetOperand(instruction, 1))
-                     : opcode != LLVMMul || !compilation->multiplies_by_squares ||
-                           LLVMIsConstant(LLVMGetOperand(instruction, 1))))
+            (is_division(instruction) ? !LLVMIsConstant(LLVMGetOperand(instruction, 1))
+                                      : opcode != LLVMMul || !compilation->multiplies_by_squares ||
+                                            LLVMIsConstant(LLVMGetOperand(instruction, 1))))
             continue;
         evolution = evolution ? evolution : shim_open_evolution(function);
         for (unsigned index = 0; index < 2; index++) {
@@ -83,21 +89,33 @@ void expose_small_operands(Compilation *compilation, IrValue function)
         shim_close_evolution(evolution);
 }
 
-void choose_multiplication(Compilation *compilation)
+void choose_emulation_tables(Compilation *compilation)
 {
-    enum { TABLE_BYTES = 12288, LEAST_PRODUCTS = 1000 };
-    if (target_can_multiply(&compilation->target) || compilation->abi.word_bits != 32 ||
-        !compilation->enables[OPTIMISE_TABLES] || spare_data_bytes(compilation) < TABLE_BYTES)
+    enum { SQUARES_BYTES = 12288, RECIPROCALS_BYTES = 512, LEAST_PRODUCTS = 1000, LEAST_QUOTIENTS = 100 };
+    const Target *target = &compilation->target;
+    uint64_t spare_bytes = compilation->enables[OPTIMISE_TABLES] ? spare_data_bytes(compilation) : 0;
+    bool may_multiply =
+        !target_can_multiply(target) && compilation->abi.word_bits == 32 && spare_bytes >= SQUARES_BYTES;
+    bool may_divide = target_can_multiply(target) && target_has(target, OPERATION_SHRU) &&
+                      !target_has(target, OPERATION_DIVU) && spare_bytes >= RECIPROCALS_BYTES;
+    if (!may_multiply && !may_divide)
         return;
     Heat heat = estimate_heat(compilation);
-    double products = 0;
+    double products = 0, quotients = 0;
     ARRAY_EACH (function, heat.functions)
         for (const ShimBlockFacts *block = function->blocks; block < function->blocks + function->block_count;
              block++)
             BLOCK_EACH(instruction, block->block)
-    if (LLVMGetInstructionOpcode(instruction) == LLVMMul && !LLVMIsConstant(LLVMGetOperand(instruction, 1)))
-        products += function->calls * block->frequency;
-    compilation->multiplies_by_squares = products >= LEAST_PRODUCTS;
+            {
+                double runs =
+                    LLVMIsABinaryOperator(instruction) && !LLVMIsConstant(LLVMGetOperand(instruction, 1))
+                        ? function->calls * block->frequency
+                        : 0;
+                products += LLVMGetInstructionOpcode(instruction) == LLVMMul ? runs : 0;
+                quotients += is_division(instruction) ? runs : 0;
+            }
+    compilation->multiplies_by_squares = may_multiply && products >= LEAST_PRODUCTS;
+    compilation->divides_by_table = may_divide && quotients >= LEAST_QUOTIENTS;
 }
 
 static IrValue lower_multiplication(Compilation *compilation, IrValue instruction)

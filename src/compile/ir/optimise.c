@@ -195,7 +195,7 @@ void optimise_program(Compilation *compilation)
     if (!target_can_multiply(&compilation->target))
         DEFINITIONS_EACH(function, compilation->ir.module)
     reduce_strength(compilation, function);
-    choose_multiplication(compilation);
+    choose_emulation_tables(compilation);
     DEFINITIONS_EACH(function, compilation->ir.module)
     if (optimises)
         expose_small_operands(compilation, function);

@@ -42,8 +42,8 @@ bool lower_block_operations(Compilation *compilation, IrValue function);
 bool emulate_operations(Compilation *compilation, IrValue function);
 /* Masks the operands of what will be emulated, where only their loops show that they are small. */
 void expose_small_operands(Compilation *compilation, IrValue function);
-/* Decides, before that, whether a machine with no multiplier gets the table of squares. */
-void choose_multiplication(Compilation *compilation);
+/* Decides, before that, whether products and quotients are frequent enough for tables. */
+void choose_emulation_tables(Compilation *compilation);
 /* floats.c, divide.c. Each builds what replaces the instruction, or returns NULL if it may stay. */
 IrValue lower_float(Compilation *compilation, IrValue instruction);
 IrValue lower_division(Compilation *compilation, IrValue instruction);
