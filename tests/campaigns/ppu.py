@@ -7,6 +7,7 @@ glibc        a static glibc program
 import argparse
 import itertools
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -74,11 +75,12 @@ def csmith(options: argparse.Namespace, number: int) -> list[Result]:
     for seed in itertools.count(number, REDRAW_STEP):
         subprocess.run(["csmith", "--seed", str(seed), "--no-argc", *shape, "-o", source], cwd=folder, check=True)
         program = ppu_tools.build(folder / "a.elf", *flags, compiler=compiler)
-        try:
-            expected = ppu_tools.run_qemu(program, timeout=QEMU_SECONDS)
+        # Some programs never end. The limit is on processor time, so that a busy host draws the same ones.
+        done = subprocess.run(["prlimit", f"--cpu={QEMU_SECONDS}", *ppu_tools.QEMU, program], capture_output=True)
+        if done.returncode != -signal.SIGKILL:
             break
-        except subprocess.TimeoutExpired:
-            continue
+    done.check_returncode()
+    expected = done.stdout
     results = [try_program(options, f"{number} {compiler[0]} {level}", program, DSP6, expected)]
     if number % 5 == 0:
         hidden = ppu_tools.build(folder / "hidden.elf", "-DHIDDEN", *flags, compiler=compiler)

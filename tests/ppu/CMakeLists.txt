@@ -3,6 +3,7 @@ set_target_properties(ppu_host_tool PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 target_link_libraries(ppu_host_tool PRIVATE tta_guest)
 tta_script_test(ppu_reader test_reader.py)
 tta_script_test(ppu_instructions test_instructions.py)
+tta_script_test(ppu_instructions_simulated test_instructions.py --seed 2 --states 20 --cases 1 --machine machine-defs/dsp6.adf)
 tta_script_test(ppu_programs test_programs.py)
 tta_script_test(ppu_benchmarks ../campaigns/ppu.py benchmarks --first 13 --step 29 --jobs 1)
 tta_script_test(ppu_csmith ../campaigns/ppu.py csmith --small --first 2 --last 7 --jobs 1)

@@ -12,6 +12,8 @@ from harness import BIN, MACHINES, ROOT, SKIPPED, compile_and_run
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 GCC = ["powerpc64-linux-gnu-gcc", "-mcpu=cell"]
 CLANG = ["clang-22", "--target=powerpc64-linux-gnu", "-mcpu=970", "-mllvm", "-ppc-min-jump-table-entries=4"]
+# POWER7 has the Cell's ldbrx and its size of cache line.
+QEMU = ["qemu-ppc64", "-cpu", "power7"]
 FREESTANDING = ["-ffreestanding", "-nostdlib", "-static", "-fno-stack-protector", "-ffp-contract=off"]
 DSP6 = MACHINES / "dsp6.adf"
 INTERPRETER = "--guest-interpreter"
@@ -19,7 +21,7 @@ SCRATCH = tempfile.TemporaryDirectory()
 
 
 def require_tools() -> None:
-    for tool in (GCC[0], "qemu-ppc64"):
+    for tool in (GCC[0], QEMU[0]):
         if not shutil.which(tool):
             print(f"skipped: {tool} is absent")
             sys.exit(SKIPPED)
@@ -46,8 +48,8 @@ def assemble(output: Path, text: str) -> Path:
     return output
 
 
-def run_qemu(program: Path, cpu: str = "power7", timeout: float = 60) -> bytes:
-    return call("qemu-ppc64", "-cpu", cpu, program, timeout=timeout)
+def run_qemu(program: Path) -> bytes:
+    return call(*QEMU, program)
 
 
 def run_tta(program: Path, *flags: object, machine: Path = DSP6) -> bytes:

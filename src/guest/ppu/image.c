@@ -118,10 +118,16 @@ static bool lay_out(PpuImage *image, uint32_t stack_bytes, Place place, Diagnost
     return true;
 }
 
+/* Where a guest address lies, counted from the start of `bytes`. */
+static uint32_t offset_of(const PpuImage *image, uint32_t address)
+{
+    return address - image->layout.base - (address >= image->layout.split ? image->layout.gap_bytes : 0);
+}
+
 static void write_word(PpuImage *image, uint32_t address, uint32_t value)
 {
     for (unsigned i = 0; i < 4; i++)
-        image->bytes[ppu_image_offset(image, address) + i] = (uint8_t)(value >> (24 - 8 * i));
+        image->bytes[offset_of(image, address) + i] = (uint8_t)(value >> (24 - 8 * i));
 }
 
 static void fill(PpuImage *image)
@@ -130,11 +136,11 @@ static void fill(PpuImage *image)
     ARRAY_EACH (segment, image->elf->segments)
         if (is_loaded(segment) && segment->file_bytes)
             end = MAX(end, (uint32_t)(segment->address + segment->file_bytes));
-    image->stored_bytes = (uint32_t)bits_align_up(ppu_image_offset(image, end), 4);
+    image->stored_bytes = (uint32_t)bits_align_up(offset_of(image, end), 4);
     image->bytes = ARENA_NEW(image->arena, uint8_t, image->stored_bytes);
     ARRAY_EACH (segment, image->elf->segments)
         if (is_loaded(segment) && segment->file_bytes)
-            memcpy(image->bytes + ppu_image_offset(image, (uint32_t)segment->address), segment->bytes,
+            memcpy(image->bytes + offset_of(image, (uint32_t)segment->address), segment->bytes,
                    segment->file_bytes);
     ARRAY_EACH (import, image->imports) {
         write_word(image, import->slot, import->descriptor);
@@ -222,11 +228,6 @@ PpuImage *ppu_image_load(Arena *arena, const GuestFile *file, const GuestOptions
     return image;
 }
 
-uint32_t ppu_image_offset(const PpuImage *image, uint32_t address)
-{
-    return address - image->layout.base - (address >= image->layout.split ? image->layout.gap_bytes : 0);
-}
-
 bool ppu_image_read(const PpuImage *image, uint64_t address, unsigned size_bytes, uint64_t *value)
 {
     const uint8_t *bytes = elf_file_bytes_at(image->elf, address, size_bytes);
@@ -255,5 +256,5 @@ uint32_t ppu_image_word(const PpuImage *image, uint32_t address)
 {
     if (!ppu_image_is_code(image, address))
         return 0;
-    return (uint32_t)bytes_read(image->bytes + ppu_image_offset(image, address), 4, true);
+    return (uint32_t)bytes_read(image->bytes + offset_of(image, address), 4, true);
 }

@@ -45,8 +45,6 @@ PpuImage *ppu_image_load(Arena *arena, const GuestFile *file, const GuestOptions
                          Diagnostics *diagnostics);
 bool ppu_image_is_self(const GuestFile *file);
 
-/* Where a guest address lies, counted from the start of `bytes`. */
-uint32_t ppu_image_offset(const PpuImage *image, uint32_t address);
 /* A number as the file has it. Returns false if it is not in the file. */
 bool ppu_image_read(const PpuImage *image, uint64_t address, unsigned size_bytes, uint64_t *value);
 /* The same, if the program cannot change it. */

@@ -64,7 +64,6 @@ void ppu_lift_function(PpuLifter *lifter, const PpuFunction *function);
 /* `ppu.interpret` runs from an address until the function there is left, and returns its status. `ppu.lifted`
  * runs the lifted function or the import at an address, or returns PPU_NOT_LIFTED. `ppu.dispatch` is both. */
 void ppu_build_interpreter(const PpuLifter *lifter);
-void ppu_build_dispatcher(const PpuLifter *lifter);
 
 /* Imports (import_calls.c) */
 

@@ -92,7 +92,7 @@ static void build_lifted(const PpuLifter *lifter)
     }
 }
 
-void ppu_build_dispatcher(const PpuLifter *lifter)
+static void build_dispatcher(const PpuLifter *lifter)
 {
     const Ir *ir = &lifter->ir;
     build_lifted(lifter);
@@ -203,7 +203,7 @@ bool ppu_lift_program(Arena *arena, PpuProgram *program, LLVMModuleRef sources, 
         build_main(&lifter);
         for (uint32_t i = program->functions.count; i--;)
             ppu_lift_function(&lifter, program->functions.items[i]);
-        ppu_build_dispatcher(&lifter);
+        build_dispatcher(&lifter);
         if (program->options->interpreter)
             ppu_build_interpreter(&lifter);
         ir_run_passes(&lifter.ir, clean_up);
