@@ -17,8 +17,8 @@ namespace shim
 // The matrix is square, so classes get coarser as they get many.
 constexpr size_t BOUNDED_CLASS_LIMIT = 160, CLASS_LIMIT = 320, OBJECT_LIMIT = 8;
 
-AliasClasses::AliasClasses(Function &function, Analyses &analyses)
-    : function(function), analyses(analyses), classes(1)
+AliasClasses::AliasClasses(Function &function, Analyses &analyses, HiddenVariables &hidden)
+    : function(function), analyses(analyses), hidden(hidden), classes(1)
 {
     // A `restrict` scope that is opened in a loop says nothing about two different iterations.
     for (BasicBlock &block : function)

@@ -7,10 +7,14 @@
 
 namespace shim
 {
+// For each variable asked about, whether its address stays unknown. It is kept for a whole module, since an
+// answer takes a walk over all uses.
+using HiddenVariables = llvm::DenseMap<const llvm::Value *, bool>;
+
 class AliasClasses
 {
   public:
-    AliasClasses(llvm::Function &function, Analyses &analyses);
+    AliasClasses(llvm::Function &function, Analyses &analyses, HiddenVariables &hidden);
     // The access is of `size` bytes at `offset` from `pointer`. `object` gets its only object, or null.
     uint32_t classify(const llvm::Value *pointer, int64_t offset, uint64_t size, const llvm::AAMDNodes &tags,
                       const llvm::Value *&object);
@@ -28,9 +32,9 @@ class AliasClasses
 
     llvm::Function &function;
     Analyses &analyses;
+    HiddenVariables &hidden;
     std::vector<Class> classes;
     llvm::SmallPtrSet<const llvm::Metadata *, 8> repeated_scopes;
-    llvm::DenseMap<const llvm::Value *, bool> hidden;
     const llvm::Value *unknown = nullptr; // stands for every pointer that was loaded or returned
 };
 } // namespace shim

@@ -109,7 +109,8 @@ bool shim_is_nonzero(ShimEvolution *own, LLVMValueRef value, LLVMValueRef at)
 
 void shim_find_meetings(ShimEvolution *own, const LLVMValueRef *accesses, size_t count, bool *meet)
 {
-    shim::AliasClasses aliases(*unwrap<Instruction>(accesses[0])->getFunction(), *own);
+    shim::HiddenVariables hidden;
+    shim::AliasClasses aliases(*unwrap<Instruction>(accesses[0])->getFunction(), *own, hidden);
     SmallVector<uint32_t, 32> classes;
     for (LLVMValueRef each : ArrayRef(accesses, count)) {
         auto *access = unwrap<Instruction>(each);

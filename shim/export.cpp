@@ -155,9 +155,9 @@ class FunctionExport
     }
 
   public:
-    FunctionExport(const ShimReceiver &receiver, MachineFunction &function)
+    FunctionExport(const ShimReceiver &receiver, MachineFunction &function, HiddenVariables &hidden)
         : receiver(receiver), function(function), analyses(function.getFunction()),
-          aliases(function.getFunction(), analyses)
+          aliases(function.getFunction(), analyses, hidden)
     {
     }
 
@@ -184,13 +184,14 @@ char exporter_id; // only its address is used
 
 struct Exporter : MachineFunctionPass {
     const ShimReceiver &receiver;
+    HiddenVariables hidden;
 
     explicit Exporter(const ShimReceiver &receiver) : MachineFunctionPass(exporter_id), receiver(receiver)
     {
     }
     bool runOnMachineFunction(MachineFunction &function) override
     {
-        FunctionExport(receiver, function).run();
+        FunctionExport(receiver, function, hidden).run();
         return false;
     }
 };

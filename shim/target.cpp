@@ -210,13 +210,14 @@ class Passes : public TargetPassConfig
         addPass(create_selector(*TM));
         return false;
     }
-    // Sinking and tail duplication are left to the scheduler, which knows what they cost.
+    // Sinking and tail duplication are left to the scheduler, which knows what they cost. MachineCSE is left
+    // out: after the IR passes it finds little but constants, in time quadratic in their uses.
     void addMachineSSAOptimization() override
     {
         if (getOptLevel() == CodeGenOptLevel::None)
             return;
         for (AnalysisID pass : {&OptimizePHIsLegacyID, &StackColoringLegacyID, &DeadMachineInstructionElimID,
-                                &EarlyMachineLICMID, &MachineCSELegacyID})
+                                &EarlyMachineLICMID})
             addPass(pass);
     }
 };
