@@ -2,7 +2,7 @@
  * to buses anew whenever that makes room for another. */
 #include "scheduler/place/board.h"
 
-enum { MOVE_COST = 4, READ_COST = 4, WRITE_COST = 4 };
+enum { MOVE_COST = 4 };
 
 static bool seat(Board *board, uint32_t slot_index, TransportId id, BusSet *visited)
 {
@@ -58,7 +58,9 @@ static int32_t cost_of(const Board *board, const Transport *move)
         return MOVE_COST * (int32_t)MAX(buses_count(move->form->buses), 1);
     bool reads = move->source && board->stays[move->source].location < registers &&
                  !value_is_constant(graph_value(board->graph, move->value));
-    return MOVE_COST + (reads ? READ_COST : 0) + (move->destination < registers ? WRITE_COST : 0);
+    /* Register ports are scarcer than buses, except where few buses reach each port. */
+    int32_t access_cost = board->target->is_sparse ? MOVE_COST : 2 * MOVE_COST;
+    return MOVE_COST + access_cost * (reads + (move->destination < registers));
 }
 
 static TransportId record(Board *board)
