@@ -138,8 +138,9 @@ static void background_translator_agrees(void)
     char *log = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&log, &length);
-    run_cases((SimulatorOptions){.engine = ENGINE_AUTO, .translation_threshold = 1, .translation_log = stream},
-              2000000, 4);
+    run_cases(
+        (SimulatorOptions){.engine = ENGINE_AUTO, .translation_threshold = 1, .translation_log = stream},
+        2000000, 4);
     fclose(stream);
     CU_ASSERT_PTR_NOT_NULL(strstr(log, "done"));
     free(log);

@@ -112,7 +112,8 @@ static void apply_everywhere(Emitter *emitter, OperationId id, const Dag *dag)
             MachineInstruction *root = &code->instructions.items[position];
             if (root->outputs.count != 1)
                 continue;
-            Match match = {&values, dag, block, 1, {{dag->outputs[0], value_operand(root->outputs.items[0])}}};
+            Match match = {
+                &values, dag, block, 1, {{dag->outputs[0], value_operand(root->outputs.items[0])}}};
             if (!compare_pairs(&match, 0))
                 continue;
             Operand inputs[OPERATION_OPERAND_LIMIT];

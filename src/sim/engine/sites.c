@@ -38,7 +38,8 @@ static bool is_checked(const Unit *unit, PipelineChecks checks)
 static void find_busy_cycles(Site *first, Site *end)
 {
     for (Site *site = first; site < end; site++)
-        for (uint32_t length = unit_operation_cycles(site->timing); length > 1 && !site->busy_cycles; length--)
+        for (uint32_t length = unit_operation_cycles(site->timing); length > 1 && !site->busy_cycles;
+             length--)
             for (const Site *later = first; later < end; later++)
                 if (sites_conflict(site, later, length - 1))
                     site->busy_cycles = length - 1;

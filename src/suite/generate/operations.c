@@ -57,7 +57,8 @@ static bool trigger_with(Emitter *emitter, const UnitOperation *operation, const
     }
     if (!has_trigger || !emitter_can_join(emitter, &last, NO_PASSAGE))
         return false;
-    emitter->quiet_address = MAX(emitter->quiet_address, emitter->code.count + unit_operation_cycles(operation));
+    emitter->quiet_address =
+        MAX(emitter->quiet_address, emitter->code.count + unit_operation_cycles(operation));
     ARRAY_PUSH(emitter->arena, emitter->code, last);
     emitter->pins.count = pin_count;
     return true;
