@@ -49,68 +49,70 @@ ShimEvolution *shim_open_evolution(LLVMValueRef function)
     return new ShimEvolution(*unwrap<Function>(function));
 }
 
-void shim_close_evolution(ShimEvolution *evolution)
+void shim_close_evolution(ShimEvolution *analyses)
 {
-    delete evolution;
+    delete analyses;
 }
 
-bool shim_recurrence(ShimEvolution *own, LLVMBasicBlockRef header, LLVMValueRef value, ShimRecurrence *result)
+bool shim_recurrence(ShimEvolution *analyses, LLVMBasicBlockRef header, LLVMValueRef value,
+                     ShimRecurrence *result)
 {
-    ScalarEvolution &evolution = own->evolution;
-    const Loop *loop = own->loops.getLoopFor(unwrap(header));
+    ScalarEvolution &evolution = analyses->evolution;
+    const Loop *loop = analyses->loops.getLoopFor(unwrap(header));
     Type *type = unwrap(value)->getType();
-    if (!evolution.isSCEVable(type) || evolution.getEffectiveSCEVType(type) != own->word)
+    if (!evolution.isSCEVable(type) || evolution.getEffectiveSCEVType(type) != analyses->word)
         return false;
-    const SCEV *start = evolution.getSCEV(unwrap(value)), *step = evolution.getZero(own->word);
+    const SCEV *start = evolution.getSCEV(unwrap(value)), *step = evolution.getZero(analyses->word);
     auto *recurrence = dyn_cast<SCEVAddRecExpr>(start);
     if (recurrence && recurrence->getLoop() == loop && recurrence->isAffine())
         start = recurrence->getStart(), step = recurrence->getOperand(1);
     if (!evolution.isLoopInvariant(start, loop))
         return false;
     auto *base = type->isPointerTy() ? dyn_cast<SCEVUnknown>(evolution.getPointerBase(start)) : nullptr;
-    if (type->isPointerTy() != (base != nullptr) || !own->can_precede(loop, start) ||
-        !own->can_precede(loop, step))
+    if (type->isPointerTy() != (base != nullptr) || !analyses->can_precede(loop, start) ||
+        !analyses->can_precede(loop, step))
         return false;
     *result = {base ? wrap(base->getValue()) : nullptr,
                to_handle(base ? evolution.removePointerBase(start) : start), to_handle(step)};
     return true;
 }
 
-ShimExpression shim_exit_count(ShimEvolution *own, LLVMBasicBlockRef header, LLVMBasicBlockRef exiting,
+ShimExpression shim_exit_count(ShimEvolution *analyses, LLVMBasicBlockRef header, LLVMBasicBlockRef exiting,
                                uint64_t *most)
 {
-    ScalarEvolution &evolution = own->evolution;
-    const Loop *loop = own->loops.getLoopFor(unwrap(header));
+    ScalarEvolution &evolution = analyses->evolution;
+    const Loop *loop = analyses->loops.getLoopFor(unwrap(header));
     const SCEV *count = evolution.getExitCount(loop, unwrap(exiting));
-    if (isa<SCEVCouldNotCompute>(count) || !own->can_precede(loop, count))
+    if (isa<SCEVCouldNotCompute>(count) || !analyses->can_precede(loop, count))
         return nullptr;
     *most = evolution.getUnsignedRangeMax(count).getZExtValue();
-    return to_handle(evolution.getNoopOrZeroExtend(count, own->word));
+    return to_handle(evolution.getNoopOrZeroExtend(count, analyses->word));
 }
 
-uint64_t shim_greatest_value(ShimEvolution *own, LLVMValueRef value)
+uint64_t shim_greatest_value(ShimEvolution *analyses, LLVMValueRef value)
 {
-    return own->evolution.getUnsignedRangeMax(own->evolution.getSCEV(unwrap(value))).getZExtValue();
+    return analyses->evolution.getUnsignedRangeMax(analyses->evolution.getSCEV(unwrap(value))).getZExtValue();
 }
 
-bool shim_are_equal(ShimEvolution *own, LLVMValueRef first, LLVMValueRef second)
+bool shim_are_equal(ShimEvolution *analyses, LLVMValueRef first, LLVMValueRef second)
 {
-    return own->evolution.getSCEV(unwrap(first)) == own->evolution.getSCEV(unwrap(second));
+    return analyses->evolution.getSCEV(unwrap(first)) == analyses->evolution.getSCEV(unwrap(second));
 }
 
-bool shim_is_nonzero(ShimEvolution *own, LLVMValueRef value, LLVMValueRef at)
+bool shim_is_nonzero(ShimEvolution *analyses, LLVMValueRef value, LLVMValueRef at)
 {
     auto *place = unwrap<Instruction>(at);
-    return isKnownNonZero(unwrap(value), SimplifyQuery(place->getDataLayout(), &own->dominators,
-                                                       &own->assumptions, place)) ||
-           own->evolution.isKnownPredicateAt(ICmpInst::ICMP_NE, own->evolution.getSCEV(unwrap(value)),
-                                             own->evolution.getZero(unwrap(value)->getType()), place);
+    return isKnownNonZero(unwrap(value), SimplifyQuery(place->getDataLayout(), &analyses->dominators,
+                                                       &analyses->assumptions, place)) ||
+           analyses->evolution.isKnownPredicateAt(
+               ICmpInst::ICMP_NE, analyses->evolution.getSCEV(unwrap(value)),
+               analyses->evolution.getZero(unwrap(value)->getType()), place);
 }
 
-void shim_find_meetings(ShimEvolution *own, const LLVMValueRef *accesses, size_t count, bool *meet)
+void shim_find_meetings(ShimEvolution *analyses, const LLVMValueRef *accesses, size_t count, bool *meet)
 {
     shim::HiddenVariables hidden;
-    shim::AliasClasses aliases(*unwrap<Instruction>(accesses[0])->getFunction(), *own, hidden);
+    shim::AliasClasses aliases(*unwrap<Instruction>(accesses[0])->getFunction(), *analyses, hidden);
     SmallVector<uint32_t, 32> classes;
     for (LLVMValueRef each : ArrayRef(accesses, count)) {
         auto *access = unwrap<Instruction>(each);
@@ -124,15 +126,17 @@ void shim_find_meetings(ShimEvolution *own, const LLVMValueRef *accesses, size_t
         meet[index] = matrix[classes[index / count] * aliases.count() + classes[index % count]];
 }
 
-ShimExpression shim_number(ShimEvolution *own, int64_t number)
+ShimExpression shim_number(ShimEvolution *analyses, int64_t number)
 {
-    return to_handle(own->evolution.getConstant(APInt(64, number).trunc(own->word->getBitWidth())));
+    return to_handle(analyses->evolution.getConstant(APInt(64, number).trunc(analyses->word->getBitWidth())));
 }
 
-ShimExpression shim_add_multiple(ShimEvolution *own, ShimExpression sum, int64_t factor, ShimExpression term)
+ShimExpression shim_add_multiple(ShimEvolution *analyses, ShimExpression sum, int64_t factor,
+                                 ShimExpression term)
 {
-    const SCEV *product = own->evolution.getMulExpr(from_handle(shim_number(own, factor)), from_handle(term));
-    return to_handle(own->evolution.getAddExpr(from_handle(sum), product));
+    const SCEV *product =
+        analyses->evolution.getMulExpr(from_handle(shim_number(analyses, factor)), from_handle(term));
+    return to_handle(analyses->evolution.getAddExpr(from_handle(sum), product));
 }
 
 bool shim_is_number(ShimExpression expression, int64_t *number)
@@ -163,12 +167,13 @@ bool shim_is_linear(ShimExpression expression, int64_t *constant, int64_t *facto
     return *value;
 }
 
-LLVMValueRef shim_expand(ShimEvolution *own, LLVMValueRef base, ShimExpression offset, LLVMValueRef before)
+LLVMValueRef shim_expand(ShimEvolution *analyses, LLVMValueRef base, ShimExpression offset,
+                         LLVMValueRef before)
 {
     const SCEV *sum = from_handle(offset);
     if (base)
-        sum = own->evolution.getAddExpr(own->evolution.getUnknown(unwrap(base)), sum);
-    return wrap(SCEVExpander(own->evolution, "", false)
+        sum = analyses->evolution.getAddExpr(analyses->evolution.getUnknown(unwrap(base)), sum);
+    return wrap(SCEVExpander(analyses->evolution, "", false)
                     .expandCodeFor(sum, sum->getType(), unwrap<Instruction>(before)));
 }
 
