@@ -26,11 +26,11 @@ typedef struct {
 
 /* A loop goes by its header, and has a preheader. Returns false unless the value is such a recurrence, whose
  * parts are cheap and safe to compute before the loop. What the loop does not change has a step of 0. */
-bool shim_recurrence(ShimEvolution *analyses, LLVMBasicBlockRef loop, LLVMValueRef value,
+bool shim_recurrence(ShimEvolution *analyses, LLVMBasicBlockRef header, LLVMValueRef value,
                      ShimRecurrence *result);
 /* The trips that are completed before the loop leaves from that block, and their bound. NULL unless that is
  * as cheap and safe. */
-ShimExpression shim_exit_count(ShimEvolution *analyses, LLVMBasicBlockRef loop, LLVMBasicBlockRef exiting,
+ShimExpression shim_exit_count(ShimEvolution *analyses, LLVMBasicBlockRef header, LLVMBasicBlockRef exiting,
                                uint64_t *most);
 
 /* Of an integer of at most 64 bits, taken as unsigned. */
