@@ -306,7 +306,11 @@ bool route_operand(Board *board, ValueId value, LocationId port, int32_t cycle, 
             if (fill_port(board, value, port, write, last, sources))
                 return true;
     }
-    for (int32_t write = cycle, tries = RELAY_SPAN; tries && write >= earliest; write--)
+    /* The trigger's constant may hold the only immediate register for as long as its guard is on its way. */
+    bool persists =
+        !board->interval && board->target->is_sparse && value_is_constant(graph_value(board->graph, value));
+    for (int32_t write = cycle, tries = persists ? OPERAND_SPAN : RELAY_SPAN; tries && write >= earliest;
+         write--)
         if (transport_may_fit(board, NO_ID, station, write)) {
             if (fill_port(board, value, port, write, last, 0))
                 return true;

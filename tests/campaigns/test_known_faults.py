@@ -144,6 +144,11 @@ class Wiring(KnownFault):
         self.expect(self.machine("--immediate 8 remove-file IU add-immediate-unit IU B0:32 size=1 set-port LSU.in2 register=no"),
                     code, "804007290")
 
+    @unittest.skipUnless(OPENASIP_MACHINES.exists(), "OpenASIP's machines are absent")
+    def test_guarded_store_of_two_long_immediates_with_a_distant_guard(self) -> None:
+        source = ROOT / "tests/campaigns/programs/mathematics.c"
+        self.assertEqual(compile_and_run(OPENASIP_MACHINES / "2regcopies.adf", source).output, compile_and_run(SMALL, source).output)
+
     def test_stack_slots_are_copied_with_no_register_to_spare(self) -> None:
         code = """
             double fmod(double, double);
