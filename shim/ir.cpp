@@ -125,20 +125,29 @@ void shim_call_other_if(LLVMValueRef call, LLVMValueRef condition, LLVMValueRef 
     result->addIncoming(copy, copy->getParent());
 }
 
-LLVMValueRef shim_append_parameter(LLVMValueRef function, LLVMTypeRef type)
+static AttributeList keep_attributes(LLVMContext &context, AttributeList attributes, uint32_t kept_count)
+{
+    SmallVector<AttributeSet, 8> kept;
+    for (uint32_t index = 0; index < kept_count; index++)
+        kept.push_back(attributes.getParamAttrs(index));
+    return AttributeList::get(context, attributes.getFnAttrs(), attributes.getRetAttrs(), kept);
+}
+
+LLVMValueRef shim_retype_function(LLVMValueRef function, uint32_t kept_count, LLVMTypeRef type)
 {
     Function &old = *unwrap<Function>(function);
-    SmallVector<Type *, 8> parameters(old.getFunctionType()->params());
+    SmallVector<Type *, 8> parameters(old.getFunctionType()->params().take_front(kept_count));
     parameters.push_back(unwrap(type));
     Function *result = Function::Create(FunctionType::get(old.getReturnType(), parameters, false),
                                         old.getLinkage(), old.getAddressSpace());
     old.getParent()->getFunctionList().insert(old.getIterator(), result);
     result->copyAttributesFrom(&old);
+    result->setAttributes(keep_attributes(old.getContext(), old.getAttributes(), kept_count));
     result->copyMetadata(&old, 0);
     result->takeName(&old);
     result->splice(result->begin(), &old);
-    for (Argument &argument : old.args())
-        argument.replaceAllUsesWith(result->getArg(argument.getArgNo()));
+    for (uint32_t index = 0; index < kept_count; index++)
+        old.getArg(index)->replaceAllUsesWith(result->getArg(index));
     old.replaceAllUsesWith(result);
     old.eraseFromParent();
     return wrap(result);
@@ -152,12 +161,7 @@ LLVMValueRef shim_retype_call(LLVMValueRef call, LLVMTypeRef type, LLVMValueRef 
     CallInst *result =
         CallInst::Create(signature, old->getCalledOperand(),
                          ArrayRef(unwrap(arguments), signature->getNumParams()), "", old->getIterator());
-    AttributeList attributes = old->getAttributes();
-    SmallVector<AttributeSet, 8> kept;
-    for (uint32_t index = 0; index < kept_count; index++)
-        kept.push_back(attributes.getParamAttrs(index));
-    result->setAttributes(
-        AttributeList::get(old->getContext(), attributes.getFnAttrs(), attributes.getRetAttrs(), kept));
+    result->setAttributes(keep_attributes(old->getContext(), old->getAttributes(), kept_count));
     result->setCallingConv(old->getCallingConv());
     result->setDebugLoc(old->getDebugLoc());
     old->replaceAllUsesWith(result);

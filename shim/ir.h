@@ -34,8 +34,9 @@ bool shim_inline_call(LLVMValueRef call);
 LLVMValueRef shim_clone_function(LLVMValueRef function);
 /* Makes the call only if the condition is false, and else the same call of `other`. */
 void shim_call_other_if(LLVMValueRef call, LLVMValueRef condition, LLVMValueRef other);
-/* Replaces a variadic function by one with a last parameter of that type in place of the dots. */
-LLVMValueRef shim_append_parameter(LLVMValueRef function, LLVMTypeRef type);
+/* Replaces a function by one with its first `kept_count` parameters, one more of that type, and no dots. The
+ * other parameters must be unused. */
+LLVMValueRef shim_retype_function(LLVMValueRef function, uint32_t kept_count, LLVMTypeRef type);
 /* Replaces a call by one of another function type. The first `kept_count` arguments keep their attributes. */
 LLVMValueRef shim_retype_call(LLVMValueRef call, LLVMTypeRef type, LLVMValueRef *arguments,
                               uint32_t kept_count);

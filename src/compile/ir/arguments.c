@@ -171,7 +171,7 @@ void lower_arguments(Compilation *compilation)
                 remove_attribute(function, "memory");
             }
         if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function))) {
-            function = shim_append_parameter(function, ir->pointer);
+            function = shim_retype_function(function, LLVMCountParams(function), ir->pointer);
             remove_attribute(function, "memory");
         }
         lower_lists(ir, function);

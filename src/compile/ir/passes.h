@@ -27,6 +27,8 @@ void lower_start(Compilation *compilation);
 void lower_assembly(Compilation *compilation, IrValue function);
 /* arguments.c. Leaves no variadic or by-value argument in the module. */
 void lower_arguments(Compilation *compilation);
+/* parameter_blocks.c. After that: leaves no function or call with very many parameters. */
+void gather_parameters(Compilation *compilation);
 /* builtins.c. Before optimising: what the runtime's and the compiler's own builtins mean. */
 void lower_builtins(Compilation *compilation, IrValue function);
 /* After optimising: variable-sized frames and ends that must not be reached. */

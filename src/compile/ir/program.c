@@ -199,4 +199,5 @@ void link_program(Compilation *compilation)
     DEFINITIONS_EACH(function, ir->module)
     prepare_function(compilation, function);
     lower_arguments(compilation);
+    gather_parameters(compilation);
 }
