@@ -24,6 +24,8 @@ COMMON = [
     "-nostdlibinc -idirafter <CFGDIR>/../include",
     "-ffp-contract=off -fno-math-errno -fomit-frame-pointer",
     "-fno-exceptions -fno-rtti -fno-threadsafe-statics",
+    # Clang makes an argument of each word of a structure, and LLVM reads those in quadratic time and memory.
+    "-Wlarge-by-value-copy=16384",
 ]
 BORROWED_MACRO = re.compile(r"mips|^_ABI|^__arm|APCS|THUMB|VFP|SOFTFP", re.IGNORECASE)
 

@@ -42,6 +42,11 @@ class Programs(KnownFault):
             program = self.build(SMALL, "int main(void) { __builtin_unreachable(); }", level)
             self.assertIn(b"unreachable", run("ttasim", "-a", SMALL, "-p", program, status=TRAP).stderr)
 
+    def test_structure_too_large_to_pass_is_named(self) -> None:
+        source = self.write("a.c", "struct big { char bytes[20000]; };\nint first(struct big all) { return all.bytes[0]; }\nint main(void) {}")
+        messages = run("ttacc", "-a", SMALL, "-o", self.folder / "a.tpef", source).stderr
+        self.assertRegex(messages, rb"a\.c:2:.*'all' is a large \(20000 bytes\).*by reference")
+
     def test_main_that_never_ends(self) -> None:
         for level in LEVELS:
             program = self.build(SMALL, "int main(void) { for (;;); }", level)
