@@ -22,7 +22,7 @@ from ppu_tools import CLANG, DSP6, GCC, INTERPRETER, PROGRAMS
 HEADERS = Path("/usr/include/csmith")
 LIBRARY_HEADERS = Path("/usr/powerpc64-linux-gnu/include")
 BUILDS = [(compiler, level) for level in ("-O2", "-O0", "-O3") for compiler in (GCC, CLANG)]
-QEMU_SECONDS, REDRAW_STEP = 1, 1_000_000
+QEMU_SECONDS, REDRAW_STEP, MOST_DRAWS = 0.4, 1_000_000, 10
 # Csmith's programs print one line.
 PRINT = r"""
 int putchar(int);
@@ -75,9 +75,11 @@ def csmith(options: argparse.Namespace, number: int) -> list[Result]:
     for seed in itertools.count(number, REDRAW_STEP):
         subprocess.run(["csmith", "--seed", str(seed), "--no-argc", *shape, "-o", source], cwd=folder, check=True)
         program = ppu_tools.build(folder / "a.elf", *flags, compiler=compiler)
-        # Some programs never end. The limit is on processor time, so that a busy host draws the same ones.
-        done = subprocess.run(["prlimit", f"--cpu={QEMU_SECONDS}", *ppu_tools.QEMU, program], capture_output=True)
-        if done.returncode != -signal.SIGKILL:
+        # Some programs never end, and some are miscompiled for the guest. The limit is on processor time, so that a
+        # busy host draws the same ones.
+        done = subprocess.run([*ppu_tools.QEMU, program], capture_output=True,
+                              preexec_fn=lambda: signal.setitimer(signal.ITIMER_PROF, QEMU_SECONDS))
+        if not done.returncode or seed > MOST_DRAWS * REDRAW_STEP:
             break
     done.check_returncode()
     expected = done.stdout
