@@ -6,11 +6,12 @@ from unittest import mock
 import harness
 from designer import GREETING, MIX, ODD_NAME, SWIRL, TestCase, machine, read_results, tta
 
+# Like sshd, it gives the command an environment of its own. GNU Parallel starts the job through that SHELL.
 SSH = """#!/bin/sh
 while [ "$1" != elsewhere ]; do shift; done
 shift
 [ "$1" = -- ] && shift
-cd "$(dirname "$0")/remote" && echo call >> ../ssh.log && HOME=$PWD exec sh -c "$*"
+cd "$(dirname "$0")/remote" && echo call >> ../ssh.log && exec env -i HOME="$PWD" PATH="$PATH" SHELL=/bin/sh sh -c "$*"
 """
 SBATCH = """#!/bin/sh
 for word; do case $word in --array=*) last=${word#*-*-*-}; last=${last%\\%*};; --wrap=*) command=${word#*=};; esac; done
