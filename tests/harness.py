@@ -21,7 +21,8 @@ def run(tool: str, *arguments: object, status: int | None = 0) -> subprocess.Com
     command = [str(BIN / tool), *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=900)
     if status is not None and done.returncode != status:
-        raise AssertionError(f"{' '.join(command)}: status {done.returncode}\n{done.stderr.decode(errors='replace')}")
+        said = (done.stdout[-4000:] + done.stderr).decode(errors="replace")
+        raise AssertionError(f"{' '.join(command)}: status {done.returncode}\n{said}")
     return done
 
 
