@@ -16,14 +16,19 @@ OPENASIP_MACHINES = ROOT.parent / "shared/machines/openasip"
 SKIPPED = 77
 
 
-def run(tool: str, *arguments: object, status: int | None = 0) -> subprocess.CompletedProcess[bytes]:
-    """Runs one of our commands, and fails unless it ends with `status` (None: any)."""
-    command = [str(BIN / tool), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=900)
+def run_command(*command: object, status: int | None = 0, timeout: float = 900) -> subprocess.CompletedProcess[bytes]:
+    """Runs any command, and fails unless it ends with `status` (None: any)."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, stdin=subprocess.DEVNULL, timeout=timeout)
     if status is not None and done.returncode != status:
         said = (done.stdout[-4000:] + done.stderr).decode(errors="replace")
-        raise AssertionError(f"{' '.join(command)}: status {done.returncode}\n{said}")
+        raise AssertionError(f"{' '.join(words)}: status {done.returncode}\n{said}")
     return done
+
+
+def run(tool: str, *arguments: object, status: int | None = 0) -> subprocess.CompletedProcess[bytes]:
+    """Runs one of our commands, as `run_command` does."""
+    return run_command(BIN / tool, *arguments, status=status)
 
 
 @dataclass

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import BIN, MACHINES, ROOT, SKIPPED, compile_and_run
+from harness import BIN, MACHINES, ROOT, SKIPPED, compile_and_run, run_command
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 GCC = ["powerpc64-linux-gnu-gcc", "-mcpu=cell"]
@@ -28,10 +28,7 @@ def require_tools() -> None:
 
 
 def call(*command: object, timeout: float = 900) -> bytes:
-    done = subprocess.run([str(word) for word in command], capture_output=True, stdin=subprocess.DEVNULL, timeout=timeout)
-    if done.returncode:
-        raise AssertionError(f"{' '.join(map(str, command))}: status {done.returncode}\n{done.stderr.decode()}")
-    return done.stdout
+    return run_command(*command, timeout=timeout).stdout
 
 
 def build(output: Path, *arguments: object, compiler: list[str] = GCC) -> Path:
