@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ttacc VERSION 0.1.0 LANGUAGES C CXX)
+project(ttacc VERSION 0.1.1 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -31,7 +31,7 @@ include(cmake/layers.cmake)
 include(cmake/llvm.cmake)
 enable_testing()
 
-foreach(folder src/support src/machine src/program src/cfg scheduler shim shim/jit runtime src/guest src/compile src/sim
+foreach(folder src/support src/machine src/program src/rtl src/cfg scheduler shim shim/jit runtime src/llvm_ir src/guest src/compile src/sim
         src/suite src/explore src/report src/api src/tools tests)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
         add_subdirectory(${folder})

@@ -6,11 +6,13 @@ found are left out.
 """
 import argparse
 import csv
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
@@ -86,25 +88,38 @@ def show_loops(peers: list[Peer]) -> None:
               f"{len(figures)} have one block, and take {excess:.2f} times their bound")
 
 
-def show_worth(peers: list[Peer]) -> None:
-    def mean_cycles(peer: Peer, *flags: str) -> float:
-        return geometric_mean(each["cycles"] for each in measure(peer.machine, *flags).values())
+def mean_cycles(machine: Path, folder: Path | None, *flags: str) -> float:
+    """Of the benchmarks; or of the folder's folders, each with C sources that check themselves and a file of `flags`."""
+    def cycles(program: Path) -> int:
+        return int(compile_and_run(machine, "-w", *flags, *(program / "flags").read_text().split(),
+                                   *sorted(program.glob("*.c"))).statistics["cycles"])
 
-    base = [mean_cycles(peer) for peer in peers]
+    if not folder:
+        return geometric_mean(each["cycles"] for each in measure(machine, *flags).values())
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return geometric_mean(pool.map(cycles, sorted(folder.iterdir())))
+
+
+def show_worth(peers: list[Peer], folder: Path | None) -> None:
+    base = [mean_cycles(peer.machine, folder) for peer in peers]
     print(f"{'cycles without':22}" + "".join(f"{peer.machine.stem[:14]:>16}" for peer in peers))
     for name in re.findall(r"Optimisations: (.*)", run("ttacc", "--help").stdout.decode())[0].split(", "):
-        print(f"{name:22}" + "".join(f"{mean_cycles(peer, f'--disable={name}') / cycles - 1:+16.1%}"
+        print(f"{name:22}" + "".join(f"{mean_cycles(peer.machine, folder, f'--disable={name}') / cycles - 1:+16.1%}"
                                      for peer, cycles in zip(peers, base)), flush=True)
 
 
 def main() -> None:
-    tables = {"scores": show_scores, "loops": show_loops, "worth": show_worth}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", choices=list(tables), default="scores")
+    parser.add_argument("table", nargs="?", choices=["scores", "loops", "worth"], default="scores")
     parser.add_argument("--machines", type=Path, action="append", default=[MACHINES], help="another folder of ADFs")
     parser.add_argument("--only", default="", help="keep the machines whose name contains this")
+    parser.add_argument("--programs", type=Path, help="for worth: a folder for each program, with its sources and a file 'flags'")
     options = parser.parse_args()
-    tables[options.table]([peer for peer in find_peers(options.machines) if options.only in peer.machine.stem])
+    peers = [peer for peer in find_peers(options.machines) if options.only in peer.machine.stem]
+    if options.table == "worth":
+        show_worth(peers, options.programs)
+    else:
+        (show_scores if options.table == "scores" else show_loops)(peers)
 
 
 if __name__ == "__main__":

@@ -35,21 +35,43 @@ def measure(tools: Path, machine: Path, name: str, *arguments: str | Path) -> in
         return int(json.loads(statistics.read_text())["cycles"])
 
 
+def launch(tools: Path, machine: Path, name: str, guest: str) -> int:
+    return measure(tools, machine, name, PROGRAMS / "launch.c", PROGRAMS / (name + SUFFIXES[guest]))
+
+
+def compare_machines(tools: Path, scalar: Path, vector: Path, guests: list[str], groups: list[list[str]]) -> None:
+    print(f"{'kernel':10}" + "".join(f"{guest:>10}{vector.stem:>10}{'gain':>7}" for guest in guests))
+    for names in groups:
+        gains: dict[str, list[float]] = {guest: [] for guest in guests}
+        for name in names:
+            row = f"{name:10}"
+            for guest in guests:
+                before, after = (launch(tools, machine, name, guest) for machine in (scalar, vector))
+                gains[guest].append(before / after)
+                row += f"{before:10}{after:10}{before / after:7.2f}"
+            print(row, flush=True)
+        print(f"{'mean':10}" + "".join(f"{geometric_mean(gains[guest]):27.2f}" for guest in guests))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernels", nargs="*", help="default: every kernel without barriers or lane exchange")
     parser.add_argument("--bin", type=Path, default=ROOT / "build/bin", help="where ttacc and ttasim are")
     parser.add_argument("--machine", type=Path, default=ROOT / "machine-defs/dsp6.adf")
     parser.add_argument("--guests", nargs="+", choices=SUFFIXES, default=list(SUFFIXES))
+    parser.add_argument("--gain", type=Path, metavar="MACHINE", help="instead, compare the binaries on this machine with those on --machine")
     options = parser.parse_args()
     further = [source.stem for source in sorted(PROGRAMS.glob("*.c")) if has_direct_form(source) and source.stem not in BASIC]
+    if options.gain:
+        compare_machines(options.bin, options.machine, options.gain, options.guests, [options.kernels] if options.kernels else [list(BASIC), further])
+        return 0
     ratios: dict[tuple[str, str], float] = {}
     print(f"{'kernel':10}{'direct':>10}" + "".join(f"{guest:>10}{'ratio':>7}" for guest in options.guests))
     for name in options.kernels or [*BASIC, *further]:
         direct = measure(options.bin, options.machine, name, f'-DSOURCE="{name}.c"', PROGRAMS / "direct.c")
         row = f"{name:10}{direct:10}"
         for guest in options.guests:
-            cycles = measure(options.bin, options.machine, name, PROGRAMS / "launch.c", PROGRAMS / (name + SUFFIXES[guest]))
+            cycles = launch(options.bin, options.machine, name, guest)
             ratios[guest, name] = cycles / direct
             row += f"{cycles:10}{cycles / direct:7.2f}"
         print(row, flush=True)

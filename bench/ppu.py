@@ -9,10 +9,12 @@ from statistics import geometric_mean
 ROOT = Path(__file__).resolve().parent.parent
 sys.path += [str(ROOT / "tests"), str(ROOT / "tests/ppu")]
 from harness import compile_and_run
-from ppu_tools import DSP6, build_benchmark
+from ppu_tools import DSP6, build, build_benchmark, run_qemu
 
 PROGRAMS = ROOT / "bench/programs"
 LIMIT = 3.0
+VECTOR_LOOPS = "blend", "scale", "correlate", "transform", "bounds"
+VECTOR_REPEATS = 100
 
 
 def measure(machine: Path, program: Path, expected: bytes) -> int:
@@ -22,11 +24,24 @@ def measure(machine: Path, program: Path, expected: bytes) -> int:
     return outcome.statistics["cycles"]
 
 
+def compare_machines(scalar: Path, vector: Path, names: list[str]) -> None:
+    print(f"{'loop':10}{scalar.stem:>10}{vector.stem:>10}{'gain':>7}")
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            program = build(Path(folder, f"{name}.elf"), "-O2", f"-DONLY={name}", f"-DREPEATS={VECTOR_REPEATS}", ROOT / "tests/ppu/programs/vectors.c")
+            before, after = (measure(machine, program, run_qemu(program)) for machine in (scalar, vector))
+        print(f"{name:10}{before:10}{after:10}{before / after:7.2f}", flush=True)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="*", help="default: all")
     parser.add_argument("--machine", type=Path, default=DSP6)
+    parser.add_argument("--gain", type=Path, metavar="MACHINE", help="instead, compare loops of VMX code on this machine with those on --machine")
     options = parser.parse_args()
+    if options.gain:
+        compare_machines(options.machine, options.gain, options.programs or list(VECTOR_LOOPS))
+        return 0
     ratios = []
     print(f"{'program':10}{'direct':>10}{'ppu':>10}{'ratio':>7}")
     for name in options.programs or [source.stem for source in sorted(PROGRAMS.glob("*.c"))]:

@@ -51,3 +51,7 @@ machine no_register "The multiplier's operand and result ports, and the second A
 machine two_spaces "A second data space, address_space(1), and a store every other cycle in the first" \
     --buses 4 --multipliers 1 set-space data id=0 set-operation LSU st32,st16,st8 interval=2 \
     add-space scratch bytes=65536 id=1 add-unit SCRATCH lsu space=scratch latency=1
+
+for bits in 128 512; do
+    "$tta" edit --adf "$(dirname "$0")/dsp6.adf" --output "simd$bits.adf" add-vectors "$bits"
+done

@@ -1,9 +1,13 @@
 /* LLVM's instruction selection for a machine that is described at run time.
  *
- * The only type with registers is the integer of the word's width. The shim knows no real operation: it
- * selects the generic ones below, and every policy is a field or a callback of the ShimTarget. */
+ * The types with registers are the integer of the word's width and one opaque vector. The shim knows no real
+ * operation: it selects the generic ones below, and every policy is a field or a callback of the ShimTarget.
+ */
 #ifndef SHIM_CODEGEN_H
 #define SHIM_CODEGEN_H
+#include "shim/sites.h"
+
+#include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -53,6 +57,40 @@ typedef enum {
     SHIM_OPERATION_COUNT
 } ShimOperation;
 
+/* What the vectorisers ask the cost of. */
+typedef enum {
+    SHIM_VECTOR_INSTRUCTION, /* `opcode`; a cast and a comparison have a `source` */
+    SHIM_VECTOR_INTRINSIC,
+    SHIM_VECTOR_BROADCAST,
+    SHIM_VECTOR_SHUFFLE,
+    SHIM_VECTOR_INSERT,
+    SHIM_VECTOR_EXTRACT,
+    SHIM_VECTOR_REDUCTION,   /* by `opcode` or `intrinsic` */
+    SHIM_VECTOR_WIDENED_SUM, /* of the lanes of `source`, or with LLVMMul of products, as the scalar `type` */
+} ShimVectorWork;
+
+typedef struct {
+    ShimVectorWork work;
+    unsigned opcode; /* an LLVMOpcode, or 0 */
+    unsigned intrinsic;
+    LLVMTypeRef type, source;
+    LLVMValueRef origin;                            /* the scalar load or store, if it is known */
+    unsigned alignment_bytes;                       /* of a load or store */
+    unsigned stride, used_count;                    /* of interleaved loads or stores; else 0 */
+    bool has_uniform_operand, has_constant_operand; /* the second */
+    bool is_ordered, is_unsigned;
+} ShimVectorQuery;
+
+typedef struct {
+    /* Of the opaque type, a vector of `bfloat`; or 0. It is only loaded, stored, joined in phis, and passed
+     * to and from instruction functions. */
+    unsigned opaque_bits;
+    unsigned bits, register_count; /* for the vectorisers; 0 if they have nothing to use */
+    bool sums_in_loop;             /* a sum is better reduced in each trip than after the loop */
+    void *context;
+    unsigned (*cost)(void *context, const ShimVectorQuery *query);
+} ShimVectors;
+
 typedef struct {
     const char *data_layout;
     unsigned word_bits;
@@ -61,8 +99,9 @@ typedef struct {
     unsigned jump_table_minimum;    /* cases */
     unsigned full_unroll_threshold; /* in instructions, for loops with no pragma */
     bool optimises;
-    bool has_cheap_shifts;
+    bool selects_by_shifts; /* a mask that they spread is cheaper than a select */
     bool selects[SHIM_OPERATION_COUNT];
+    ShimVectors vectors;
     const char *const *routines; /* the library functions that selection may call; ends with NULL */
 
     void *context; /* of the callbacks */
@@ -112,7 +151,7 @@ typedef enum {
 } ShimOpcode;
 
 typedef struct {
-    uint32_t address_space, size_bytes, alias_class;
+    uint32_t address_space, size_bytes, alignment_bytes, alias_class;
     bool is_volatile, is_invariant;
     bool keeps_to_trip; /* its block is a loop with the mark SHIM_INDEPENDENT_TRIPS */
     ShimOperand object; /* SHIM_GLOBAL, SHIM_FRAME or SHIM_TABLE if the access lies in that one */
@@ -125,7 +164,8 @@ typedef struct {
     const ShimOperand *operands; /* the outputs, then the inputs */
     uint32_t output_count, input_count;
     ShimAccess access;
-    const char *file; /* not ended by a NUL */
+    ShimSiteEdge edges[2]; /* that a branch follows if it is taken, and if it is not */
+    const char *file;      /* not ended by a NUL */
     uint32_t file_length, line;
 } ShimInstruction;
 
@@ -141,8 +181,9 @@ typedef struct {
     void (*block)(void *context, LLVMBasicBlockRef origin, uint32_t trip_count, bool forbids_unrolling);
     void (*successor)(void *context, uint32_t block, float probability);
     void (*instruction)(void *context, const ShimInstruction *instruction);
-    /* A square matrix by alias class, with the earlier access as the row, true at any two times in one call.
-     * Class 0 is any memory. */
+    /* A square matrix by alias class: whether an access of the row must stay before a later one of the
+     * column. It holds for any two times in one call, but for two different entries into a loop that has a
+     * test for overlap before it. Class 0 is any memory. */
     void (*end_function)(void *context, const uint8_t *may_alias, uint32_t class_count);
 } ShimReceiver;
 

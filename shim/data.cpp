@@ -1,4 +1,8 @@
 // Bytes: of initial values, of modules that were laid out for another target, and of archives.
+//
+// A change of layout is right if nothing is left that asks the new layout for the size of a type that moves,
+// or for a place within it: initial values, element addresses, frames, by-value arguments, and whole loads
+// and stores.
 #include "shim/ir.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
@@ -150,6 +154,42 @@ class LayoutChange
         return ConstantStruct::getAnon(parts, true);
     }
 
+    // Calls `visit` with the offset and the indices of each scalar in an aggregate.
+    void each_scalar(Type *type, uint64_t offset, SmallVector<unsigned> path,
+                     function_ref<void(Type *, uint64_t, ArrayRef<unsigned>)> visit)
+    {
+        if (!type->isAggregateType())
+            return visit(type, offset, path);
+        auto *structure = dyn_cast<StructType>(type);
+        uint64_t count = structure ? structure->getNumElements() : type->getArrayNumElements();
+        for (path.push_back(0); path.back() < count; path.back()++) {
+            Type *part = type->getContainedType(structure ? path.back() : 0);
+            uint64_t place = structure ? from.getStructLayout(structure)->getElementOffset(path.back())
+                                       : from.getTypeAllocSize(part) * path.back();
+            each_scalar(part, offset + place, path, visit);
+        }
+    }
+
+    void split_access(IRBuilder<> &builder, Instruction &access)
+    {
+        auto *store = dyn_cast<StoreInst>(&access);
+        Type *type = getLoadStoreType(&access);
+        Value *whole = store ? store->getValueOperand() : PoisonValue::get(type);
+        each_scalar(type, 0, {}, [&](Type *part, uint64_t offset, ArrayRef<unsigned> path) {
+            Value *address = builder.CreateConstGEP1_64(byte, getLoadStorePointerOperand(&access), offset);
+            Align align = commonAlignment(getLoadStoreAlignment(&access), offset);
+            if (store)
+                builder.CreateAlignedStore(builder.CreateExtractValue(whole, path), address, align,
+                                           access.isVolatile());
+            else
+                whole = builder.CreateInsertValue(
+                    whole, builder.CreateAlignedLoad(part, address, align, access.isVolatile()), path);
+        });
+        if (!store)
+            access.replaceAllUsesWith(whole);
+        access.eraseFromParent();
+    }
+
     void convert(Instruction &instruction)
     {
         for (Use &operand : instruction.operands())
@@ -164,6 +204,9 @@ class LayoutChange
             element->eraseFromParent();
         } else if (auto *slot = dyn_cast<AllocaInst>(&instruction); slot && moves(slot->getAllocatedType())) {
             slot->setAllocatedType(as_bytes(slot->getAllocatedType()));
+        } else if (isa<LoadInst, StoreInst>(instruction)) {
+            if (Type *type = getLoadStoreType(&instruction); type->isAggregateType() && moves(type))
+                split_access(builder, instruction);
         } else if (auto *call = dyn_cast<CallBase>(&instruction)) {
             call->setAttributes(convert(call->getAttributes(), call->arg_size()));
         }

@@ -1,8 +1,9 @@
 // Hands each machine function to the ShimReceiver, as plain data.
-#include "shim/alias.hpp"
+#include "shim/alias_analysis.hpp"
 #include "shim/ir.h"
 #include "shim/target.hpp"
 
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/CodeGen/MachineJumpTableInfo.h>
@@ -56,6 +57,18 @@ class FunctionExport
         }
     }
 
+    // A loop that was merged with the one around it may have kept its mark, but its stores have no stride.
+    bool keeps_to_trip(const MachineInstr &access, const Value *pointer)
+    {
+        const MachineBasicBlock *block = access.getParent();
+        const Loop *loop =
+            block->isSuccessor(block) ? analyses.loops.getLoopFor(block->getBasicBlock()) : nullptr;
+        if (!loop || !getBooleanLoopAttribute(loop, SHIM_INDEPENDENT_TRIPS))
+            return false;
+        auto *address = dyn_cast<SCEVAddRecExpr>(analyses.evolution.getSCEV(const_cast<Value *>(pointer)));
+        return !access.mayStore() || (address && address->getLoop() == loop);
+    }
+
     ShimAccess describe(const MachineInstr &instruction)
     {
         // Equal accesses that were merged may have left two descriptions, of one size.
@@ -63,13 +76,9 @@ class FunctionExport
         ShimAccess access = {};
         access.address_space = memory.getAddrSpace();
         access.size_bytes = memory.getSize().getValue();
+        access.alignment_bytes = memory.getAlign().value();
         access.is_volatile = memory.isVolatile();
         access.is_invariant = memory.isInvariant();
-        const MachineBasicBlock *block = instruction.getParent();
-        const Loop *loop =
-            block->isSuccessor(block) ? analyses.loops.getLoopFor(block->getBasicBlock()) : nullptr;
-        access.keeps_to_trip =
-            loop && !memory.getPseudoValue() && getBooleanLoopAttribute(loop, SHIM_INDEPENDENT_TRIPS);
         if (const PseudoSourceValue *source = memory.getPseudoValue()) {
             access.is_invariant |= source->isJumpTable() || source->isConstantPool();
             if (auto *slot = dyn_cast<FixedStackPseudoSourceValue>(source))
@@ -77,14 +86,27 @@ class FunctionExport
                     access.object = make_operand(SHIM_FRAME, slot->getFrameIndex());
         } else if (memory.getValue() && instruction.hasOneMemOperand()) {
             const Value *object = nullptr;
-            access.alias_class = aliases.classify(memory.getValue(), memory.getOffset(), access.size_bytes,
-                                                  memory.getAAInfo(), object);
+            access.alias_class = aliases.classify({memory.getValue(), memory.getOffset(), access.size_bytes,
+                                                   memory.getAAInfo(), instruction.mayStore()},
+                                                  object);
+            access.keeps_to_trip = keeps_to_trip(instruction, memory.getValue());
             if (isa_and_nonnull<GlobalVariable>(object))
                 access.object = make_operand(SHIM_GLOBAL, 0, 0, object);
             else if (frame_objects.contains(object))
                 access.object = make_operand(SHIM_FRAME, frame_objects[object]);
         }
         return access;
+    }
+
+    void find_site_edges(const MachineInstr &branch, ShimSiteEdge *edges)
+    {
+        const MachineBasicBlock *from = branch.getParent(),
+                                *taken = std::prev(branch.operands_end())->getMBB();
+        if (from->getBasicBlock() && from->succ_size() == 2)
+            for (const MachineBasicBlock *to : from->successors())
+                if (to->getBasicBlock())
+                    edges[to != taken] =
+                        find_site_edge(*from->getBasicBlock(), *to->getBasicBlock(), analyses.loops);
     }
 
     void send(const MachineInstr &instruction)
@@ -116,6 +138,8 @@ class FunctionExport
         result.input_count = operands.size() - result.output_count;
         if (result.opcode == SHIM_LOAD || result.opcode == SHIM_STORE)
             result.access = describe(instruction);
+        if (result.opcode == SHIM_BRANCH)
+            find_site_edges(instruction, result.edges);
         if (const DILocation *location = instruction.getDebugLoc().get()) {
             result.file = location->getFilename().data();
             result.file_length = location->getFilename().size();
@@ -159,6 +183,7 @@ class FunctionExport
         : receiver(receiver), function(function), analyses(function.getFunction()),
           aliases(function.getFunction(), analyses, hidden)
     {
+        aliases.classify_hottest();
     }
 
     void run()

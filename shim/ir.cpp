@@ -1,6 +1,7 @@
 #include "shim/ir.h"
 
 #include "shim/analyses.hpp"
+#include "shim/sites.h"
 
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/BranchProbabilityInfo.h>
@@ -51,6 +52,16 @@ LLVMBasicBlockRef shim_block_on_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef t
     return unwrap(from)->getSingleSuccessor() ? from : wrap(SplitEdge(unwrap(from), unwrap(to)));
 }
 
+bool shim_can_copy_block(LLVMBasicBlockRef block)
+{
+    return !unwrap(block)->hasAddressTaken() &&
+           !isa<IndirectBrInst, CallBrInst>(unwrap(block)->getTerminator()) &&
+           none_of(*unwrap(block), [](const Instruction &instruction) {
+               auto *call = dyn_cast<CallBase>(&instruction);
+               return call && call->cannotDuplicate();
+           });
+}
+
 LLVMBasicBlockRef shim_copy_loop_unless(LLVMBasicBlockRef header, LLVMValueRef condition)
 {
     DominatorTree dominators(*unwrap(header)->getParent());
@@ -97,7 +108,7 @@ bool shim_inline_call(LLVMValueRef call)
     InlineFunctionInfo information;
     auto *site = unwrap<CallBase>(call);
     return isInlineViable(*site->getCalledFunction()).isSuccess() &&
-           InlineFunction(*site, information).isSuccess();
+           InlineFunction(*site, information, /*MergeAttributes=*/true).isSuccess();
 }
 
 LLVMValueRef shim_clone_function(LLVMValueRef function)
@@ -106,6 +117,12 @@ LLVMValueRef shim_clone_function(LLVMValueRef function)
     Function *clone = CloneFunction(unwrap<Function>(function), copies);
     clone->setLinkage(GlobalValue::InternalLinkage);
     return wrap(clone);
+}
+
+bool shim_is_address_taken(LLVMValueRef function)
+{
+    return unwrap<Function>(function)->hasAddressTaken(nullptr, false, true, /*IgnoreLLVMUsed=*/true, false,
+                                                       /*IgnoreCastedDirectCall=*/true);
 }
 
 void shim_call_other_if(LLVMValueRef call, LLVMValueRef condition, LLVMValueRef other)
@@ -180,6 +197,8 @@ void shim_mark_loops(LLVMValueRef function, const ShimLoopMark *marks, uint32_t 
             property.push_back(
                 ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), mark.count)));
         Loop *loop = loops.getLoopFor(unwrap(mark.header));
+        if (!strcmp(mark.name, SHIM_UNROLL_COUNT) && loop->getLoopLatch())
+            shim::note_unrolling(*loop->getLoopLatch()->getTerminator(), mark.count);
         loop->setLoopID(
             makePostTransformationMetadata(context, loop->getLoopID(), {}, MDNode::get(context, property)));
     }
@@ -203,18 +222,27 @@ ShimKnownBits shim_known_bits(LLVMValueRef value, LLVMValueRef at)
             ComputeNumSignBits(unwrap(value), layout, nullptr, place)};
 }
 
+bool shim_can_make_poison(LLVMValueRef instruction)
+{
+    auto *source = unwrap<Instruction>(instruction);
+    return isa<LoadInst>(source) ? source->hasPoisonGeneratingAnnotations()
+                                 : canCreatePoison(cast<Operator>(source));
+}
+
 static void describe_loop(const Loop &loop, ScalarEvolution &evolution, ShimBlockFacts &facts)
 {
     SmallVector<BasicBlock *, 4> exiting;
     loop.getExitingBlocks(exiting);
     facts.exit_count = exiting.size();
+    facts.is_measured =
+        all_of(exiting, [](BasicBlock *block) { return shim::is_measured(*block->getTerminator()); });
     facts.trip_count = evolution.getSmallConstantTripCount(&loop);
     facts.trip_limit = evolution.getSmallConstantMaxTripCount(&loop);
     facts.trip_multiple = evolution.getSmallConstantTripMultiple(&loop);
     facts.is_countable = evolution.hasLoopInvariantBackedgeTakenCount(&loop);
     facts.has_counted_exit = !isa<SCEVCouldNotCompute>(evolution.getSymbolicMaxBackedgeTakenCount(&loop));
-    for (const char *name : {"llvm.loop.unroll.disable", "llvm.loop.unroll.enable", "llvm.loop.unroll.full",
-                             "llvm.loop.unroll.count"})
+    for (const char *name :
+         {"llvm.loop.unroll.disable", "llvm.loop.unroll.enable", "llvm.loop.unroll.full", SHIM_UNROLL_COUNT})
         facts.has_unroll_pragma |= findOptionMDForLoop(&loop, name) != nullptr;
     facts.forbids_unrolling = findOptionMDForLoop(&loop, "llvm.loop.unroll.disable") != nullptr;
 }
@@ -227,7 +255,8 @@ static void weigh_exit(const Loop &loop, ScalarEvolution &evolution)
         return;
     constexpr uint32_t GUESS = 32; // LLVM's own, for a loop of which it knows nothing
     uint32_t trips = evolution.getSmallConstantTripCount(&loop, latch);
-    if (uint32_t limit = evolution.getSmallConstantMaxTripCount(&loop); !trips && limit < GUESS)
+    if (uint32_t limit = evolution.getSmallConstantMaxTripCount(&loop);
+        !trips && limit < GUESS && !shim::is_measured(*branch))
         trips = limit - limit / 4;
     if (!trips)
         return;
@@ -258,7 +287,15 @@ void shim_analyse_blocks(LLVMValueRef function_handle, ShimBlockFacts *facts)
         entry.dominator = node && node->getIDom() ? numbers[node->getIDom()->getBlock()] : UINT32_MAX;
         entry.loop = header_of(loop);
         entry.outer_loop = header_of(loop ? loop->getParentLoop() : nullptr);
-        if (loop && loop->getHeader() == &block)
-            describe_loop(*loop, analyses.evolution, entry);
+        if (!loop || loop->getHeader() != &block)
+            continue;
+        describe_loop(*loop, analyses.evolution, entry);
+        BlockFrequency entries;
+        for (BasicBlock *before : predecessors(&block))
+            if (!loop->contains(before))
+                entries +=
+                    frequencies.getBlockFreq(before) * probabilities.getEdgeProbability(before, &block);
+        entry.expected_trips = double(frequencies.getBlockFreq(&block).getFrequency()) /
+                               double(std::max<uint64_t>(entries.getFrequency(), 1));
     }
 }

@@ -22,16 +22,21 @@ void shim_drop_definition(LLVMValueRef global);
 LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction);
 /* A block that ends in a jump to `to`, on the way from `from`: that one, or a new one. */
 LLVMBasicBlockRef shim_block_on_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+/* False if the block's address is taken, or it jumps to one: labels that are data would lead a copy back into
+ * the original. */
+bool shim_can_copy_block(LLVMBasicBlockRef block);
 /* Unless the condition holds, which is likely, a copy of the innermost loop runs in its place. The loop is in
- * the form of loop-simplify. Returns the copy's header. */
+ * the form of loop-simplify, and all its blocks can be copied. Returns the copy's header. */
 LLVMBasicBlockRef shim_copy_loop_unless(LLVMBasicBlockRef header, LLVMValueRef condition);
 /* Tells alias analysis that no access of one list meets one of the other. */
 void shim_declare_apart(const LLVMValueRef *first, size_t first_count, const LLVMValueRef *second,
                         size_t second_count);
 /* Returns false if the call cannot be inlined. */
 bool shim_inline_call(LLVMValueRef call);
-/* A copy in the same module, with internal linkage. */
+/* A copy in the same module, with internal linkage. All its blocks can be copied. */
 LLVMValueRef shim_clone_function(LLVMValueRef function);
+/* Whether it may be called through a pointer. */
+bool shim_is_address_taken(LLVMValueRef function);
 /* Makes the call only if the condition is false, and else the same call of `other`. */
 void shim_call_other_if(LLVMValueRef call, LLVMValueRef condition, LLVMValueRef other);
 /* Replaces a function by one with its first `kept_count` parameters, one more of that type, and no dots. The
@@ -48,6 +53,7 @@ typedef struct {
 } ShimLoopMark;
 /* Of a loop of one block, no two trips of which touch one byte that either writes. */
 #define SHIM_INDEPENDENT_TRIPS "tta.independent"
+#define SHIM_UNROLL_COUNT "llvm.loop.unroll.count"
 void shim_mark_loops(LLVMValueRef function, const ShimLoopMark *marks, uint32_t mark_count);
 /* The alignment that a pointer is known to have. */
 uint32_t shim_pointer_alignment(LLVMValueRef pointer, LLVMValueRef at);
@@ -59,6 +65,9 @@ typedef struct {
 } ShimKnownBits;
 ShimKnownBits shim_known_bits(LLVMValueRef value, LLVMValueRef at);
 
+/* Whether the instruction can give poison although its operands are none, by a flag or by its nature. */
+bool shim_can_make_poison(LLVMValueRef instruction);
+
 /* Blocks are numbered in the function's order. UINT32_MAX stands for none. */
 typedef struct {
     LLVMBasicBlockRef block;
@@ -68,9 +77,11 @@ typedef struct {
     /* The rest is for headers. */
     uint32_t outer_loop;
     uint32_t trip_count, trip_limit, trip_multiple; /* 0, 0 and 1 if unknown */
-    uint32_t exit_count;                            /* of blocks that leave the loop */
-    bool is_countable;                              /* the trip count is known on entry */
-    bool has_counted_exit;                          /* a bound for it is */
+    double expected_trips;
+    bool is_measured;      /* a profile has counted all its exits */
+    uint32_t exit_count;   /* of blocks that leave the loop */
+    bool is_countable;     /* the trip count is known on entry */
+    bool has_counted_exit; /* a bound for it is */
     bool has_unroll_pragma, forbids_unrolling;
 } ShimBlockFacts;
 /* `facts` has room for every block. The exit of each loop with a known trip count gets its true odds. */

@@ -48,14 +48,19 @@ MachineSDNode *tagged_node(SelectionDAG &dag, const SDLoc &place, unsigned instr
 class Lowering : public TargetLowering
 {
     const ShimTarget &target;
-    MVT word;
+    MVT word, opaque;
 
   public:
     Lowering(const TargetMachine &machine, const TargetSubtargetInfo &subtarget,
-             const TargetRegisterClass *words, const ShimTarget &target)
+             const TargetRegisterClass *words, const TargetRegisterClass *vectors, const ShimTarget &target)
         : TargetLowering(machine, subtarget), target(target), word(MVT::getIntegerVT(target.word_bits))
     {
         addRegisterClass(word, words);
+        if (target.vectors.opaque_bits) {
+            opaque = MVT::getVectorVT(MVT::bf16, target.vectors.opaque_bits / 16);
+            addRegisterClass(opaque, vectors);
+            setOperationAction(ISD::SELECT_CC, opaque, Expand);
+        }
         computeRegisterProperties(subtarget.getRegisterInfo());
         for (auto [node, operation] : OPERATIONS)
             setOperationAction(node, word, target.selects[operation] ? Legal : Expand);
@@ -91,6 +96,12 @@ class Lowering : public TargetLowering
     EVT getSetCCResultType(const DataLayout &, LLVMContext &, EVT type) const override
     {
         return type.isVector() ? type.changeVectorElementTypeToInteger() : EVT(word);
+    }
+    // The caller has made only those that the machine can do.
+    bool allowsMisalignedMemoryAccesses(EVT type, unsigned, Align, MachineMemOperand::Flags,
+                                        unsigned *) const override
+    {
+        return type.isVector() && type == opaque;
     }
     unsigned getJumpTableEncoding() const override
     {
@@ -137,7 +148,7 @@ class Lowering : public TargetLowering
     }
     bool shouldAvoidTransformToShift(EVT, unsigned) const override
     {
-        return !target.has_cheap_shifts;
+        return !target.selects_by_shifts;
     }
     bool shouldNormalizeToSelectSequence(LLVMContext &, EVT) const override
     {
@@ -185,7 +196,9 @@ class Lowering : public TargetLowering
                        !call.Ins.empty() && callee->hasFnAttribute("tta-instruction");
         SmallVector<SDValue, 8> inputs = {call.Callee};
         inputs.append(call.OutVals);
-        SmallVector<EVT, 4> types(call.Ins.size(), word);
+        SmallVector<EVT, 4> types;
+        for (const ISD::InputArg &result : call.Ins)
+            types.push_back(result.VT);
         if (!is_pure) {
             inputs.push_back(call.Chain);
             types.push_back(MVT::Other);
@@ -228,7 +241,7 @@ class Selector : public SelectionDAGISel
         // LLVM merges machine nodes that have equal inputs, so all that tells two accesses apart must be in
         // one.
         if (access)
-            detail |= (access->getAddressSpace() << 5 | access->getMemoryVT().getStoreSize() << 1 |
+            detail |= (access->getAddressSpace() << 9 | access->getMemoryVT().getStoreSize() << 1 |
                        access->isVolatile())
                       << DETAIL_BITS;
         MachineSDNode *selected =
@@ -330,9 +343,10 @@ char selector_id; // only its address is used
 
 std::unique_ptr<TargetLowering> create_lowering(const TargetMachine &machine,
                                                 const TargetSubtargetInfo &subtarget,
-                                                const TargetRegisterClass *words, const ShimTarget &target)
+                                                const TargetRegisterClass *words,
+                                                const TargetRegisterClass *vectors, const ShimTarget &target)
 {
-    return std::make_unique<Lowering>(machine, subtarget, words, target);
+    return std::make_unique<Lowering>(machine, subtarget, words, vectors, target);
 }
 
 FunctionPass *create_selector(TargetMachine &machine)

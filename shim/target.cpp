@@ -110,8 +110,9 @@ class Subtarget : public TargetSubtargetInfo
                               nullptr, nullptr, nullptr),
           target(target)
     {
-        lowering = create_lowering(
-            machine, *this, target.word_bits == 64 ? &TTA::Word64RegClass : &TTA::Word32RegClass, target);
+        lowering = create_lowering(machine, *this,
+                                   target.word_bits == 64 ? &TTA::Word64RegClass : &TTA::Word32RegClass,
+                                   &TTA::VectorRegClass, target);
     }
     const TargetRegisterInfo *getRegisterInfo() const override
     {

@@ -29,6 +29,7 @@ constexpr unsigned DETAIL_BITS = 8;
 std::unique_ptr<llvm::TargetLowering> create_lowering(const llvm::TargetMachine &machine,
                                                       const llvm::TargetSubtargetInfo &subtarget,
                                                       const llvm::TargetRegisterClass *words,
+                                                      const llvm::TargetRegisterClass *vectors,
                                                       const ShimTarget &target);
 llvm::FunctionPass *create_selector(llvm::TargetMachine &machine);
 llvm::FunctionPass *create_exporter(const ShimReceiver &receiver);

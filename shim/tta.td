@@ -6,9 +6,12 @@ include "llvm/Target/Target.td"
 let Namespace = "TTA" in {
   def R32 : Register<"r32">;
   def R64 : Register<"r64">;
+  def V : Register<"v">;
 }
 def Word32 : RegisterClass<"TTA", [i32], 32, (add R32)>;
 def Word64 : RegisterClass<"TTA", [i64], 64, (add R64)>;
+// No C program has these types, so a program's own vectors are still passed to functions as words.
+let Size = 1024 in def Vector : RegisterClass<"TTA", [v4bf16, v8bf16, v16bf16, v32bf16, v64bf16], 32, (add V)>;
 defm : RemapAllTargetPseudoPointerOperands<Word32>;
 
 class Generic : Instruction {

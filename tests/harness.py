@@ -14,13 +14,16 @@ MACHINES = ROOT / "machine-defs"
 # OpenASIP's own machines are not ours to ship. Tests that read them are skipped where they are absent.
 OPENASIP_MACHINES = ROOT.parent / "shared/machines/openasip"
 SKIPPED = 77
+# The compiler has found a mistake of its own, and has worked around it.
+RECOVERED = b"warning: internal error"
+os.environ.setdefault("TTA_VERIFY_PASSES", "1")
 
 
 def run_command(*command: object, status: int | None = 0, timeout: float = 900) -> subprocess.CompletedProcess[bytes]:
-    """Runs any command, and fails unless it ends with `status` (None: any)."""
+    """Runs any command, and fails unless it ends with `status` (None: any) and without an internal error."""
     words = [str(word) for word in command]
     done = subprocess.run(words, capture_output=True, stdin=subprocess.DEVNULL, timeout=timeout)
-    if status is not None and done.returncode != status:
+    if (status is not None and done.returncode != status) or RECOVERED in done.stderr:
         said = (done.stdout[-4000:] + done.stderr).decode(errors="replace")
         raise AssertionError(f"{' '.join(words)}: status {done.returncode}\n{said}")
     return done

@@ -86,7 +86,7 @@ INLINE Bits add(Bits a, Bits b, Bits negation)
         /* Sums often start from zero. */
         if (magnitude(a) == 0 && is_normal(b))
             return b ^ negation;
-        return add_any(a, negation && is_nan(b) ? b : b ^ negation);
+        return add_any(a, is_nan(b) ? b : b ^ negation);
     }
     b ^= negation;
     bool swaps = magnitude(a) < magnitude(b);
@@ -99,12 +99,18 @@ INLINE Bits add(Bits a, Bits b, Bits negation)
     return subtracts ? subtract_magnitudes(large, part) : add_magnitudes(large, part);
 }
 
+/* `negation` is 0 for a sum, and has only its top bit set for a difference. */
+Float FLOAT_ROUTINE(__tta_add, 3)(Float a, Float b, uint32_t negation)
+{
+    return to_float(add(to_bits(a), to_bits(b), (Bits)negation << (WIDTH - 32)));
+}
+
 Float FLOAT_ROUTINE(__add, 3)(Float a, Float b)
 {
-    return to_float(add(to_bits(a), to_bits(b), 0));
+    return FLOAT_ROUTINE(__tta_add, 3)(a, b, 0);
 }
 
 Float FLOAT_ROUTINE(__sub, 3)(Float a, Float b)
 {
-    return to_float(add(to_bits(a), to_bits(b), SIGN));
+    return FLOAT_ROUTINE(__tta_add, 3)(a, b, (uint32_t)1 << 31);
 }

@@ -89,7 +89,58 @@ Float FLOAT_ROUTINE(__div, 3)(Float a, Float b)
     return to_float(divide(to_bits(a), to_bits(b)));
 }
 
-/* One digit a step. A root is never halfway between two floats, and never leaves the normal range. */
+/* Each takes a number from 1 to 4 with FRACTION_BITS after the point, and gives its root with one more, cut
+ * off. */
+INLINE Bits root_bitwise(Bits number)
+{
+    Bits rest = number << 1, twice_root = 0;
+    for (Bits bit = 2 * IMPLICIT; bit; bit >>= 1) {
+        Bits trial = twice_root + bit;
+        if (rest >= trial)
+            rest -= trial, twice_root = trial + bit;
+        rest += rest;
+    }
+    return twice_root >> 1;
+}
+
+/* 2^15 / sqrt(x), good to 13 bits, from x * 2^15: a parabola that fits from 1 to 2, and a step of Newton's.
+ */
+INLINE uint32_t inverse_root(uint32_t top)
+{
+    enum { ONE = 1 << 15, ROOT_OF_A_HALF = 46341 /* times 2^16 */ };
+    bool is_large = top >= 2 * ONE;
+    top = is_large ? top >> 1 : top;
+    uint32_t guess = 51760 - ((23937 - (4840 * top >> 15)) * top >> 15);
+    guess = guess * (3 * ONE - ((top * guess >> 15) * guess >> 15)) >> 16;
+    return is_large ? guess * ROOT_OF_A_HALF >> 16 : guess;
+}
+
+/* Long division by twice the root, in digits of either sign. `rest` is what the root's square lacks, exactly,
+ * and stays small enough that only its low bits are needed; so a last comparison can put the root right. */
+INLINE Bits root_by_inverse(Bits number)
+{
+    enum { FIRST_BITS = 12, STEPS = WIDTH == 32 ? 1 : 4, PLACES = FRACTION_BITS + 1 - FIRST_BITS };
+    uint32_t top = number >> (FRACTION_BITS - 15), inverse = inverse_root(top),
+             first = (top >> 1) * inverse >> 17;
+    Bits root = (Bits)first << PLACES,
+         rest = (number << (FIRST_BITS + 1)) - ((Bits)(first * first) << PLACES);
+#pragma GCC unroll 4
+    for (int step = STEPS - 1; step >= 0; step--) {
+        int place = PLACES * step / STEPS, bits = PLACES * (step + 1) / STEPS - place;
+        int32_t digit =
+            (int32_t)((SignedBits)rest >> (FRACTION_BITS - 10)) * (int32_t)(inverse >> 1) >> (26 - bits);
+        Bits change = (Bits)(SignedBits)digit << place;
+        rest = (rest << bits) - (Bits)(SignedBits)digit * (root + root + change);
+        root += change;
+    }
+    for (; (SignedBits)rest < 0; root--)
+        rest += root + root - 1;
+    for (; rest > root + root; root++)
+        rest -= root + root + 1;
+    return root;
+}
+
+/* A root is never halfway between two floats, and never leaves the normal range. */
 INLINE Bits square_root(Bits a)
 {
     if (UNLIKELY(a - 1 >= INFINITE - 1)) {
@@ -99,16 +150,12 @@ INLINE Bits square_root(Bits a)
     }
     Unpacked x = unpack(a);
     unsigned exponent = x.exponent + BIAS;
-    Bits rest = x.digits >> (EXPONENT_BITS - 2), twice_root = 0;
+    Bits number = x.digits >> (EXPONENT_BITS - 1);
     if (!(exponent & 1))
-        rest >>= 1;
-    for (Bits bit = 2 * IMPLICIT; bit; bit >>= 1) {
-        Bits trial = twice_root + bit;
-        if (rest >= trial)
-            rest -= trial, twice_root = trial + bit;
-        rest += rest;
-    }
-    return EXPONENT((exponent >> 1) - 1) + ((twice_root + 2) >> 2);
+        number >>= 1;
+    bool multiplies = HAS_MULTIPLIER && HAS_SHIFTER && !TTA_PROGRAM(is_small);
+    return EXPONENT((exponent >> 1) - 1) +
+           (((multiplies ? root_by_inverse(number) : root_bitwise(number)) + 1) >> 1);
 }
 
 Float SQUARE_ROOT(Float a)

@@ -33,29 +33,36 @@ typedef struct {
     bool is_inexact;
 } Product;
 
-/* Three bits of the multiplier at a time, from a table of multiples. */
-INLINE Product multiply_by_table(uint32_t a, uint32_t b)
+INLINE Bits opaque_bits(Bits value)
 {
-    uint32_t multiples[8];
+    return WIDTH <= WORD_BITS ? opaque(value) : make_pair(opaque(high_word(value)), opaque(value));
+}
+
+/* Three bits of the multiplier at a time, from a table of multiples. */
+INLINE Product multiply_by_table(Bits a, Bits b)
+{
+    enum { DIGITS = FRACTION_BITS / 3 + 1, SCALE_BITS = WIDTH == 32 ? 2 : 3 };
+    Bits multiples[8];
     multiples[0] = 0;
 #pragma GCC unroll 7
     for (int i = 1; i < 8; i++)
-        multiples[i] = opaque(multiples[i - 1] + a);
-    uint32_t sum = multiples[b & 7], lost = 0;
-    /* Two places to the left, a digit is an offset into the table. */
-    b >>= 1;
+        multiples[i] = opaque_bits(multiples[i - 1] + a);
+    Bits sum = multiples[b & 7];
+    uint32_t lost = 0;
+    /* So many places to the left, a digit is an offset into the table. */
+    b >>= 3 - SCALE_BITS;
 #pragma GCC unroll 7
-    for (int i = 1; i < 8; i++) {
-        lost |= sum;
-        sum = (sum >> 3) + *(const uint32_t *)((const char *)multiples + (b & 28));
-        b = opaque(b >> 3);
+    for (int i = 1; i < DIGITS; i++) {
+        lost |= (uint32_t)sum;
+        sum = (sum >> 3) + *(const Bits *)((const char *)multiples + (b & 7 << SCALE_BITS));
+        b = opaque_bits(b >> 3);
     }
-    return (Product){sum, 2, (lost & 7) != 0};
+    return (Product){sum, FRACTION_BITS - 3 * (DIGITS - 1), (lost & 7) != 0};
 }
 
 INLINE Product multiply_significands(Bits a, Bits b)
 {
-    if (WIDTH == 32 && !HAS_MULTIPLIER)
+    if (!HAS_MULTIPLIER)
         return multiply_by_table(a, b);
     if (WIDTH == 32 && WORD_BITS == 32 && !HAS_HIGH_MULTIPLIER) {
         /* 24 bits by 8 fit a word. */

@@ -78,9 +78,22 @@ Word __tta_mulhiu(Word a, Word b)
     return multiply_high_word(a, b);
 }
 
-SignedWord __tta_mulhi(SignedWord a, SignedWord b)
+/* The upper halves keep their signs, and the lower have none. */
+Pair __tta_mul_wide(SignedWord a, SignedWord b)
 {
-    return multiply_high_word(a, b) - (a < 0 ? b : 0) - (b < 0 ? a : 0);
+    enum { HALF = WORD_BITS / 2 };
+    const SignedWord mask = ((SignedWord)1 << HALF) - 1;
+    SignedWord first = (a >> HALF) * (b & mask) + (SignedWord)((Word)(a & mask) * (Word)(b & mask) >> HALF);
+    SignedWord second = (a & mask) * (b >> HALF) + (first & mask);
+    return make_pair((a >> HALF) * (b >> HALF) + (first >> HALF) + (second >> HALF), (Word)a * (Word)b);
+}
+
+/* `half` fits half a word, with its sign. */
+Pair __tta_mul_wide_half(SignedWord a, SignedWord half)
+{
+    enum { HALF = WORD_BITS / 2 };
+    SignedWord low = (a & (((SignedWord)1 << HALF) - 1)) * half;
+    return make_pair(((a >> HALF) * half + (low >> HALF)) >> HALF, (Word)a * (Word)half);
 }
 
 /* The signed product, and whether it fits. */

@@ -20,7 +20,7 @@ typedef int64_t SignedPair;
 #define WORD_ROUTINE(name, operands) __##name##si##operands
 #define PAIR_ROUTINE(name, operands) __##name##di##operands
 #define HAS_MULTIPLIER (TTA_HAS(mul) || TTA_HAS(mac))
-#define HAS_HIGH_MULTIPLIER TTA_HAS(mulhiu)
+#define HAS_HIGH_MULTIPLIER (TTA_HAS(mulhiu) || TTA_HAS(mulhi))
 #define HAS_SHIFTER TTA_HAS(shru)
 #define HAS_DIVIDER TTA_HAS(divu)
 #else
@@ -63,6 +63,7 @@ INLINE Pair make_pair(Word high, Word low)
  */
 INLINE Word multiply_high_word(Word a, Word b)
 {
+    /* The compiler makes this of whichever high product the machine has. */
     if (HAS_HIGH_MULTIPLIER)
         return high_word((Pair)a * b);
     enum { HALF = WORD_BITS / 2 };

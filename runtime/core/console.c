@@ -1,10 +1,21 @@
-/* Standard output is the STDOUT operation, with no buffer. These stand in for newlib's, which need its
- * streams. */
+/* Standard output is the STDOUT operation, or the program's `_write`, with no buffer. These stand in for
+ * newlib's, which need its streams. */
+#include "hooks.h"
 #include <lwpr.h>
 #include <stdio.h>
+#include <ttaruntime.h>
+
+int (*__tta_put_redirected)(int character);
+
+/* The program's `_write`. Under that name, every program that prints would have the C library read. */
+int __tta_own_write(int descriptor, const void *bytes, size_t size);
 
 int(putchar)(int character)
 {
+    if (__tta_put_redirected)
+        return __tta_put_redirected(character);
+    if (TTA_PROGRAM(has_own_console))
+        return __tta_own_write(1, &(char){(char)character}, 1) < 0 ? EOF : (unsigned char)character;
     __asm__ volatile("STDOUT" : : "ir"(character));
     return (unsigned char)character;
 }

@@ -1,59 +1,46 @@
-/* printf and its kin without floats, in a small part of the code that newlib's need. The compiler sends every
- * call that passes no float here. It needs no multiplier, divider or heap. */
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+/* The formats of printf. It needs no multiplier, divider or heap, and a program carries the conversions of
+ * floats, and the rare ones, only if it can reach them. */
+#include "format.h"
+#include "console.h"
 #include <stdio.h>
-#include <ttaruntime.h>
 
-typedef struct {
-    char *buffer; /* NULL: standard output, if `room` is not 0 */
-    size_t room;  /* characters that still fit */
-    int count;
-} Sink;
+#define HAS_RARE_FORMATS TTA_PROGRAM(prints_rare_formats)
 
-typedef struct {
-    bool left, zeros, alternate;
-    char sign; /* of a number that is not negative, or 0 */
-    int width, precision;
-    int size_bytes;
-} Conversion;
+void (*__tta_drain_sink)(Sink *sink);
 
-__attribute__((noinline)) static void put(Sink *sink, char character)
+__attribute__((noinline)) void __tta_put(Sink *sink, char character)
 {
     sink->count++;
+    if (sink->room == 0 && __tta_drain_sink && sink->drains)
+        __tta_drain_sink(sink);
     if (sink->room == 0)
         return;
     sink->room--;
     if (sink->buffer)
         *sink->buffer++ = character;
-    else if (TTA_HAS(stdout))
+    else if (HAS_CONSOLE)
         (putchar)(character);
 }
 
-__attribute__((noinline)) static void repeat(Sink *sink, char character, int count)
+__attribute__((noinline)) void __tta_repeat(Sink *sink, char character, int count)
 {
     for (; count > 0; count--)
-        put(sink, character);
+        __tta_put(sink, character);
 }
 
-/* Writes the prefix, `zeros` zeros and the text, padded to the conversion's width. */
-static void put_field(Sink *sink, const Conversion *conversion, const char *prefix, int zeros,
-                      const char *text, int length)
+int __tta_open_field(Sink *sink, const Conversion *conversion, const char *prefix, int zeros, int length)
 {
-    int padding = conversion->width - zeros - length - (prefix[0] != 0) - (prefix[0] && prefix[1]);
+    int padding = conversion->width - zeros - length;
+    for (const char *each = prefix; *each; each++)
+        padding--;
     if (!conversion->left && conversion->zeros)
         zeros += padding > 0 ? padding : 0;
     else if (!conversion->left)
-        repeat(sink, ' ', padding);
+        __tta_repeat(sink, ' ', padding);
     for (; *prefix; prefix++)
-        put(sink, *prefix);
-    repeat(sink, '0', zeros);
-    for (int i = 0; i < length; i++)
-        put(sink, text[i]);
-    if (conversion->left)
-        repeat(sink, ' ', padding);
+        __tta_put(sink, *prefix);
+    __tta_repeat(sink, '0', zeros);
+    return conversion->left ? padding : 0;
 }
 
 /* Divides by ten, as a sum of shifts that falls short by one at most, and returns the remainder. */
@@ -78,6 +65,8 @@ static char *write_digits(char *end, uint64_t value, char letter)
             digit = value & 7, value >>= 3;
         else if (letter == 'x' || letter == 'X' || letter == 'p')
             digit = value & 15, value >>= 4;
+        else if (HAS_RARE_FORMATS && (letter == 'b' || letter == 'B'))
+            digit = value & 1, value >>= 1;
         else
             digit = take_decimal_digit(&value);
         *--end = (char)(digit + (digit < 10 ? '0' : letter == 'X' ? 'A' - 10 : 'a' - 10));
@@ -107,27 +96,64 @@ static void store_count(void *target, int size_bytes, int count)
         *(long long *)target = count;
 }
 
+static bool is_real(char letter)
+{
+    char lower = (char)(letter | ('a' - 'A'));
+    return lower == 'a' || (lower >= 'e' && lower <= 'g');
+}
+
+static uint64_t next_real(va_list *arguments)
+{
+#if __SIZEOF_DOUBLE__ == 4
+    uint64_t __extendsfdf2(float value);
+    return __extendsfdf2(va_arg(*arguments, double));
+#else
+    return (union {
+               double value;
+               uint64_t bits;
+           }){.value = va_arg(*arguments, double)}
+        .bits;
+#endif
+}
+
+/* In the "C" locale, a wide character is a byte or an error. */
+static bool put_wide(Sink *sink, const Conversion *conversion, bool is_string, va_list *arguments)
+{
+    wchar_t single = is_string ? 0 : (wchar_t)va_arg(*arguments, int);
+    const wchar_t *text = is_string ? va_arg(*arguments, const wchar_t *) : &single;
+    text = text ? text : L"(null)";
+    int length = 0;
+    for (; is_string ? length != conversion->precision && text[length] : !length; length++)
+        if ((uint32_t)text[length] > UINT8_MAX)
+            return false;
+    int spaces = __tta_open_field(sink, conversion, "", 0, length);
+    for (int i = 0; i < length; i++)
+        __tta_put(sink, (char)text[i]);
+    __tta_repeat(sink, ' ', spaces);
+    return true;
+}
+
 static void convert(Sink *sink, Conversion *conversion, char letter, va_list *arguments)
 {
-    char digits[22], prefix[3] = {0};
+    char digits[64], prefix[3] = {0};
     const char *text = digits;
     int length = 1, zeros = 0;
     bool is_signed = letter == 'd' || letter == 'i';
+    bool has_base = letter == 'x' || letter == 'X' || (HAS_RARE_FORMATS && (letter == 'b' || letter == 'B'));
     if (letter == 's') {
         text = va_arg(*arguments, const char *);
         text = text ? text : "(null)";
         for (length = 0; length != conversion->precision && text[length];)
             length++;
-    } else if (is_signed || letter == 'u' || letter == 'o' || letter == 'x' || letter == 'X' ||
-               letter == 'p') {
+    } else if (is_signed || has_base || letter == 'u' || letter == 'o' || letter == 'p') {
         uint64_t value =
-            next_integer(arguments, letter == 'p' ? sizeof(void *) : conversion->size_bytes, is_signed);
+            next_integer(arguments, letter == 'p' ? (int)sizeof(void *) : conversion->size_bytes, is_signed);
         if (is_signed && (int64_t)value < 0)
             prefix[0] = '-', value = -value;
         else if (is_signed)
             prefix[0] = conversion->sign;
-        else if (letter == 'p' || (conversion->alternate && value && (letter == 'x' || letter == 'X')))
-            prefix[0] = '0', prefix[1] = letter == 'X' ? 'X' : 'x';
+        else if (letter == 'p' || (conversion->alternate && value && has_base))
+            prefix[0] = '0', prefix[1] = has_base ? letter : 'x';
         text = write_digits(digits + sizeof digits, value, letter);
         length = (int)(digits + sizeof digits - text);
         int least = conversion->precision < 0 ? 1 : conversion->precision;
@@ -136,28 +162,105 @@ static void convert(Sink *sink, Conversion *conversion, char letter, va_list *ar
     } else if (letter == 'n') {
         store_count(va_arg(*arguments, void *), conversion->size_bytes, sink->count);
         return;
+    } else if (TTA_PROGRAM(prints_floats) && is_real(letter)) {
+        __tta_format_real(sink, conversion, letter, next_real(arguments));
+        return;
     } else {
         digits[0] = letter == 'c' ? (char)va_arg(*arguments, int) : letter;
     }
-    put_field(sink, conversion, prefix, zeros, text, length);
+    int spaces = __tta_open_field(sink, conversion, prefix, zeros, length);
+    for (int i = 0; i < length; i++)
+        __tta_put(sink, text[i]);
+    __tta_repeat(sink, ' ', spaces);
 }
 
-static int read_number(const char **format, va_list *arguments)
+static int read_digits(const char **format)
 {
-    if (**format == '*') {
-        ++*format;
-        return va_arg(*arguments, int);
-    }
     int number = 0;
     for (; **format >= '0' && **format <= '9'; ++*format)
         number = number * 10 + **format - '0';
     return number;
 }
 
-/* Reads from after the % up to the conversion's letter. */
-static const char *read_conversion(const char *format, Conversion *conversion, va_list *arguments)
+/* Reads the 2$ of %2$d or *2$. Returns 0 if there is none. */
+static int read_position(const char **format)
 {
-    *conversion = (Conversion){.precision = -1, .size_bytes = sizeof(int)};
+    const char *end = *format;
+    int position = read_digits(&end);
+    if (*end != '$')
+        return 0;
+    *format = end + 1;
+    return position;
+}
+
+static const char *read_size(const char *format, int *size_bytes)
+{
+    for (*size_bytes = sizeof(int);; format++) {
+        if (*format == 'h')
+            *size_bytes >>= 1;
+        else if (*format == 'j' || *format == 'L' || *format == 'q' || (*format == 'l' && format[-1] == 'l'))
+            *size_bytes = sizeof(long long);
+        else if (*format == 'l' || *format == 'z' || *format == 't')
+            *size_bytes = sizeof(long);
+        else
+            return format;
+    }
+}
+
+/* Steps over one argument, whose type only the conversion that names its position can tell. */
+static void skip_argument(const char *format, int position, va_list *arguments)
+{
+    while (*format) {
+        if (*format++ != '%')
+            continue;
+        int found = read_position(&format), size_bytes;
+        while (*format >= ' ' && *format <= '9' && *format != '%')
+            format++;
+        format = read_size(format, &size_bytes);
+        if (found == position && is_real(*format)) {
+            va_arg(*arguments, double);
+            return;
+        }
+        if (found == position && size_bytes == sizeof(long long) && *format != 'n') {
+            va_arg(*arguments, long long);
+            return;
+        }
+        format += *format != 0;
+    }
+    va_arg(*arguments, void *);
+}
+
+typedef struct {
+    const char *format; /* all of it */
+    va_list all, rest;
+} Arguments;
+
+/* Makes the argument at that position the next, unless the position is 0. */
+static void seek(Arguments *arguments, int position)
+{
+    if (!position)
+        return;
+    va_end(arguments->rest);
+    va_copy(arguments->rest, arguments->all);
+    for (int earlier = 1; earlier < position; earlier++)
+        skip_argument(arguments->format, earlier, &arguments->rest);
+}
+
+static int read_number(const char **format, Arguments *arguments)
+{
+    if (**format != '*')
+        return read_digits(format);
+    ++*format;
+    if (HAS_RARE_FORMATS)
+        seek(arguments, read_position(format));
+    return va_arg(arguments->rest, int);
+}
+
+/* Reads from after the % up to the conversion's letter, and makes its argument the next. */
+static const char *read_conversion(const char *format, Conversion *conversion, Arguments *arguments)
+{
+    *conversion = (Conversion){.precision = -1};
+    int position = HAS_RARE_FORMATS ? read_position(&format) : 0;
     for (;; format++) {
         if (*format == '-')
             conversion->left = true;
@@ -177,74 +280,37 @@ static const char *read_conversion(const char *format, Conversion *conversion, v
         format++;
         conversion->precision = read_number(&format, arguments);
     }
-    for (;; format++) {
-        if (*format == 'h')
-            conversion->size_bytes >>= 1;
-        else if (*format == 'j' || (*format == 'l' && format[-1] == 'l'))
-            conversion->size_bytes = sizeof(long long);
-        else if (*format == 'l' || *format == 'z' || *format == 't')
-            conversion->size_bytes = sizeof(long);
-        else
-            return format;
-    }
+    if (HAS_RARE_FORMATS)
+        seek(arguments, position);
+    return read_size(format, &conversion->size_bytes);
 }
 
-/* Ends a buffer with a NUL, for which `room` leaves a place. */
-__attribute__((noinline)) static int print(char *buffer, size_t room, const char *format, va_list arguments)
+static bool is_wide(const char *letter)
 {
-    Sink sink = {buffer, room, 0};
-    for (; *format; format++) {
+    return *letter == 'S' || *letter == 'C' || (letter[-1] == 'l' && (*letter == 's' || *letter == 'c'));
+}
+
+__attribute__((noinline)) int __tta_format(Sink *sink, const char *format, va_list list)
+{
+    Arguments arguments = {.format = format};
+    va_copy(arguments.all, list);
+    va_copy(arguments.rest, list);
+    bool is_right = true;
+    for (; *format && is_right; format++) {
         if (*format != '%') {
-            put(&sink, *format);
+            __tta_put(sink, *format);
             continue;
         }
         Conversion conversion;
         format = read_conversion(format + 1, &conversion, &arguments);
         if (!*format)
             break;
-        convert(&sink, &conversion, *format, &arguments);
+        if (HAS_RARE_FORMATS && is_wide(format))
+            is_right = put_wide(sink, &conversion, *format == 's' || *format == 'S', &arguments.rest);
+        else
+            convert(sink, &conversion, *format, &arguments.rest);
     }
-    if (sink.buffer)
-        *sink.buffer = 0;
-    return sink.count;
-}
-
-int viprintf(const char *format, va_list arguments)
-{
-    /* So that a machine that cannot print is refused, as it is for putchar. */
-    if (!TTA_HAS(stdout))
-        (putchar)(0);
-    return print(NULL, SIZE_MAX, format, arguments);
-}
-
-int vsniprintf(char *buffer, size_t size, const char *format, va_list arguments)
-{
-    return size ? print(buffer, size - 1, format, arguments) : print(NULL, 0, format, arguments);
-}
-
-int vsiprintf(char *buffer, const char *format, va_list arguments)
-{
-    return print(buffer, SIZE_MAX, format, arguments);
-}
-
-#define WITH_ARGUMENTS(call)                                                                                 \
-    va_list arguments;                                                                                       \
-    va_start(arguments, format);                                                                             \
-    int count = call;                                                                                        \
-    va_end(arguments);                                                                                       \
-    return count
-
-int iprintf(const char *format, ...)
-{
-    WITH_ARGUMENTS(viprintf(format, arguments));
-}
-
-int sniprintf(char *buffer, size_t size, const char *format, ...)
-{
-    WITH_ARGUMENTS(vsniprintf(buffer, size, format, arguments));
-}
-
-int siprintf(char *buffer, const char *format, ...)
-{
-    WITH_ARGUMENTS(vsiprintf(buffer, format, arguments));
+    va_end(arguments.rest);
+    va_end(arguments.all);
+    return is_right ? sink->count : -1;
 }

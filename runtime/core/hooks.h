@@ -3,4 +3,7 @@
 #ifndef CORE_HOOKS_H
 #define CORE_HOOKS_H
 extern void (*__tta_run_exit_handlers)(void);
+extern void (*__tta_flush_streams)(void);
+/* Takes the console's place once freopen has given stdout a file. */
+extern int (*__tta_put_redirected)(int character);
 #endif

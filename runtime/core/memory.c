@@ -1,16 +1,33 @@
 /* The block routines that the compiler itself calls. They move words where the addresses allow it.
  * Built with -fno-builtin, or the optimiser would turn each loop into a call of the function that it is in.
  */
-#include <stdbool.h>
-#include <stdint.h>
+#include "bytes.h"
 #include <string.h>
 #include <strings.h>
 
-typedef uintptr_t __attribute__((may_alias)) Word;
+enum { SHORTEST_SHIFTED_COPY = 6 * sizeof(Word) };
 
-static inline bool is_aligned(uintptr_t bits)
+/* Copies most of a block upwards, making each aligned word of the target from two of the source, and returns
+ * how many bytes that was. The first word and the last go by bytes, so that no load leaves the source. */
+__attribute__((noinline)) static size_t copy_shifted(char *target, const char *source, size_t size)
 {
-    return (bits & (sizeof(Word) - 1)) == 0;
+    size_t head = sizeof(Word) + -(uintptr_t)target % sizeof(Word);
+#pragma nounroll
+    for (size_t i = 0; i < head; i++)
+        target[i] = source[i];
+    /* Of the earlier word, from one to all of its bytes are behind. */
+    size_t behind = ((uintptr_t)source + head - 1) % sizeof(Word) + 1;
+    size_t count = (size - head) / sizeof(Word) - 1;
+    const Word *from = (const Word *)(source + head - behind);
+    Word *to = (Word *)(target + head), earlier = *from;
+#pragma nounroll
+    for (Word *end = to + count; to != end; to++) {
+        Word later = *++from;
+        *to = towards_start(towards_start(earlier, 8), 8 * behind - 8) |
+              towards_end(later, 8 * (sizeof(Word) - behind));
+        earlier = later;
+    }
+    return head + count * sizeof(Word);
 }
 
 static inline __attribute__((always_inline)) void copy_upwards(char *to, const char *from, size_t size)
@@ -20,6 +37,9 @@ static inline __attribute__((always_inline)) void copy_upwards(char *to, const c
         for (char *words_end = to + (size & -sizeof(Word)); to != words_end;
              to += sizeof(Word), from += sizeof(Word))
             *(Word *)to = *(const Word *)from;
+    } else if (USES_SHIFTED_WORDS && size >= SHORTEST_SHIFTED_COPY) {
+        size_t done = copy_shifted(to, from, size);
+        to += done, from += done;
     }
     while (to != end)
         *to++ = *from++;
@@ -39,7 +59,10 @@ void *memmove(void *target, const void *source, size_t size)
     }
     char *to = (char *)target + size;
     const char *from = (const char *)source + size;
-    if (is_aligned((uintptr_t)target | (uintptr_t)source | size)) {
+    if (is_aligned((uintptr_t)target | (uintptr_t)source)) {
+#pragma nounroll
+        for (size_t rest = size % sizeof(Word); rest; rest--)
+            *--to = *--from;
         while (to != target) {
             to -= sizeof(Word), from -= sizeof(Word);
             *(Word *)to = *(const Word *)from;
@@ -47,6 +70,20 @@ void *memmove(void *target, const void *source, size_t size)
     }
     while (to != target)
         *--to = *--from;
+    return target;
+}
+
+/* What the compiler calls for memmove where both addresses and the size are multiples of a word. */
+void *__tta_move_words(Word *target, const Word *source, size_t size)
+{
+    Word *end = (Word *)((char *)target + size);
+    if ((uintptr_t)target - (uintptr_t)source >= size) {
+        for (Word *to = target; to != end;)
+            *to++ = *source++;
+    } else {
+        for (source = (const Word *)((const char *)source + size); end != target;)
+            *--end = *--source;
+    }
     return target;
 }
 
@@ -70,7 +107,13 @@ void *memset(void *target, int value, size_t size)
 int memcmp(const void *first, const void *second, size_t size)
 {
     const unsigned char *a = first, *b = second;
-    for (const unsigned char *end = a + size; a != end; a++, b++) {
+    const unsigned char *end = a + size;
+    if (!TTA_PROGRAM(is_small) && is_aligned((uintptr_t)a | (uintptr_t)b))
+        for (const unsigned char *words_end = a + (size & -sizeof(Word));
+             a != words_end && *(const Word *)a == *(const Word *)b;)
+            a += sizeof(Word), b += sizeof(Word);
+#pragma nounroll
+    for (; a != end; a++, b++) {
         if (*a != *b)
             return *a - *b;
     }

@@ -6,7 +6,7 @@
 /* The simulator reads these when the program enters _exit. */
 volatile intptr_t __tta_exit_status, __tta_trap_kind, __tta_trap_address;
 
-void (*__tta_run_exit_handlers)(void);
+void (*__tta_run_exit_handlers)(void), (*__tta_flush_streams)(void);
 
 int main(int count, char **arguments);
 
@@ -22,6 +22,8 @@ void halt(void)
 void _Exit(int status)
 {
     __tta_exit_status = status;
+    if (TTA_PROGRAM(defines__exit))
+        ((void (*)(int))(void *)halt)(status);
     halt();
 }
 
@@ -30,6 +32,8 @@ void exit(int status)
     if (__tta_run_exit_handlers)
         __tta_run_exit_handlers();
     __asm__ volatile(".call_global_dtors" ::: "memory");
+    if (__tta_flush_streams)
+        __tta_flush_streams();
     _Exit(status);
 }
 

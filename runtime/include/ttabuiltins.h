@@ -1,8 +1,20 @@
-/* Builtins of GCC that clang has only for other targets. ttacc includes this in every source. */
+/* Builtins that clang lacks for a TTA, or that must differ there. ttacc includes this in every source. */
 #ifndef TTABUILTINS_H
 #define TTABUILTINS_H
 __attribute__((__returns_twice__)) int __tta_setjmp(void *) __asm__("setjmp");
 __attribute__((__noreturn__)) void __tta_longjmp(void *, int) __asm__("longjmp");
 #define __builtin_setjmp __tta_setjmp
 #define __builtin_longjmp __tta_longjmp
+
+/* A caller cannot tell this type from __int128, so it gives both that one's alignment, which clang's va_arg
+ * does not expect. */
+#if defined __SIZEOF_INT128__ && !defined __cplusplus
+#define __tta_is_widest(...)                                                                                 \
+    (__builtin_types_compatible_p(__VA_ARGS__, _BitInt(128)) ||                                              \
+     __builtin_types_compatible_p(__VA_ARGS__, unsigned _BitInt(128)))
+#define __builtin_va_arg(list, ...)                                                                          \
+    (__builtin_choose_expr(__tta_is_widest(__VA_ARGS__), (void)((list) = __builtin_align_up(list, 16)),      \
+                           (void)0),                                                                         \
+     __builtin_va_arg(list, __VA_ARGS__))
+#endif
 #endif

@@ -33,6 +33,14 @@ __attribute__((noreturn, cold)) void __tta_trap(int kind, uintptr_t address);
         __tta_has_##operation != 0;                                                                          \
     }))
 
+/* TTA_PROGRAM(reads_errno): is that true of the whole program? This is for the library, whose questions the
+ * compiler answers at every level. `defines_NAME` holds for each of its hooks that the program defines. */
+#define TTA_PROGRAM(fact)                                                                                    \
+    (__extension__({                                                                                         \
+        extern const int __tta_program_##fact;                                                               \
+        __tta_program_##fact != 0;                                                                           \
+    }))
+
 /* The compiler replaces a call of each of these by an instruction. */
 void *__tta_entry_stack(void); /* the stack pointer as the caller had it at the call */
 __attribute__((noreturn)) void __tta_long_jump(void *stack, void *address, int result);

@@ -12,26 +12,15 @@ from pathlib import Path
 
 FLAGS = (
     "-O2 -Xclang -disable-llvm-passes -c -emit-llvm -w -std=gnu11 -fno-builtin -fno-strict-aliasing "
-    "-D_COMPILING_NEWLIB -D_IEEE_LIBM -I. -Ilibm/common"
+    "-D_COMPILING_NEWLIB -D_IEEE_LIBM -DHAVE_RENAME -I. -Ilibm/common"
 )
-ALLOCATOR = (
-    "libc/stdlib/nano-mallocr.c -DINTERNAL_NEWLIB -DDEFINE_MALLOC -DDEFINE_FREE -DDEFINE_REALLOC -DDEFINE_MEMALIGN "
-    "-DDEFINE_MALLOC_USABLE_SIZE"
-)
-# Each of these files makes four functions: for streams and for strings, with and without floats.
-FORMATTERS = [
-    f"libc/stdio/{family}.c {numbers} {target}"
-    for family in ("vfprintf", "vfscanf")
-    for numbers in ("", "-DINTEGER_ONLY")
-    for target in ("", "-DSTRING_ONLY")
-]
 
 
 def compile_all(tools: Path, config: Path, newlib: Path, output: Path) -> None:
     units = [f"joined/{path.name} -D_GNU_SOURCE" for path in sorted(newlib.glob("joined/*.c"))]
     with tempfile.TemporaryDirectory() as folder:
         parts: list[str] = []
-        for unit in [*units, ALLOCATOR, *FORMATTERS]:
+        for unit in units:
             parts.append(f"{folder}/{len(parts)}.bc")
             command = [str(tools / "clang"), f"--config={config}", *FLAGS.split(), *unit.split(), "-o", parts[-1]]
             subprocess.run(command, cwd=newlib, check=True)

@@ -21,18 +21,18 @@ LIBC = {
     "reent": "execr fcntlr *64r getreent mkdirr",
     "search": "bsd_qsort_r hash* hcreate* ndbm qsort_r",
     "signal": "psignal",
-    "stdio": "nano-* *w*_u *w*printf *w*scanf putchar puts iprintf viprintf siprintf sniprintf vsiprintf vsniprintf "
-    "vfprintf vfscanf mktemp funopen stdio_ext",
+    "stdio": "nano-* *w*_u *printf *scanf putchar puts mktemp funopen stdio_ext",
     "stdlib": "_Exit __atexit __call_atexit abort arc4random* assert atexit cxa_* dtoastub eprintf exit *mallocr "
-    "on_exit* quick_exit rpmatch strtodg strtorx ldtoa sb_charsets mstats mtrim valloc wcsto[dfilu]*",
-    "string": "bcmp memcmp memcpy memmove memset memmem strnstr strcasestr wcwidth wcswidth wcs*casecmp_l",
+    "on_exit* quick_exit rpmatch strtodg strtorx ldtoa sb_charsets mstats mtrim valloc wcsto[dfilu]* "
+    "aligned_alloc calloc malign malloc mlock msize realloc gdtoa-* strtod strtold",
+    "string": "bcmp memcmp memcpy memmove memset memmem strchr strcmp strcpy strlen strnstr strcasestr wcwidth wcswidth wcs*casecmp_l",
     "syscalls": "sysexecve sysfcntl sysfork syswait",
     "time": "strptime wcsftime",
 }
 LIBM = {
     "common": "*_data cosf sinf sincosf exp exp2 log log2 pow isgreater s_fma sf_fma "
-    "sf_exp sf_exp2 sf_log sf_log2 sf_pow",
-    "math": "*_sqrt k_standard",
+    "sf_exp sf_exp2 sf_log sf_log2 sf_pow s_log2 *_fdim",
+    "math": "*_sqrt k_standard w*_pow w*_tgamma wf_log2",
     "complex": "*[!a]l",
 }
 # Clang has better ones of the first two; we have no threads.
@@ -87,6 +87,22 @@ def adapt(source: Path) -> None:
     # The console is unbuffered, so that streams and putchar keep their order.
     replace(source / "libc/stdio/findfp.c", "__SWR | __SLBF", "__SWR | __SNBF")
     replace(source / "libc/stdio/setvbuf.c", "\nsetvbuf (", "\nnewlib_setvbuf (")
+    replace(source / "libc/stdio/findfp.c", "\nfound:\n", "\nfound:\n  __tta_stream_opens ();\n")
+    replace(source / "libc/stdio/freopen.c", "  int e = 0;\n", "  int e = 0;\n  __tta_stream_reopens (fp);\n")
+    with (source / "libc/stdio/local.h").open("a") as declarations:
+        declarations.write("void __tta_stream_opens (void);\nvoid __tta_stream_reopens (FILE *);\n")
+    replace(source / "libc/reent/renamer.c", "\nint\n_rename_r", "\nint _rename (const char *, const char *);\nint\n_rename_r")
+    replace(source / "libc/include/math.h", "#define log2(x) (log (x) / _M_LN2)", "")
+    for name in "s", "sf":
+        replace(source / f"libm/common/{name}_nextafter.c", "if(x==y) return x;", "if(x==y) return y;")
+    # These would read words that reach outside their strings, in the optimiser's sight.
+    for name in "rawmemchr", "stpcpy", "stpncpy", "strcat", "strncat", "strncmp", "strncpy":
+        replace(source / f"libc/string/{name}.c", "#include <string.h>", "#include <string.h>\n#define PREFER_SIZE_OVER_SPEED")
+    # "0x" with no digit after it is the number 0.
+    prefix = "(*s == 'x' || *s == 'X')"
+    digit = "((s[1] >= '0' && s[1] <= '9') || ((s[1] | 32) >= 'a' && (s[1] | 32) <= 'f'))"
+    for name in "l", "ul", "ll", "ull", "imax", "umax":
+        replace(source / f"libc/stdlib/strto{name}.c", prefix, f"{prefix} && {digit}")
     replace(source / "libc/ctype/towctrans_l.c", "_jp2uc_l (c, locale)", "c")
     replace(source / "libc/ctype/towctrans_l.c", "_uc2jp_l (res, locale)", "res")
     replace(source / "libc/include/stdio.h", "#define\tputchar(x)\tputc(x, stdout)", "")

@@ -1,6 +1,23 @@
-/* One walk in reverse postorder assigns registers and spills, evicting the value whose next use is furthest
- * (Braun and Hack, 2009). A value that is spilled is stored either wherever it is evicted or once where it is
- * defined, whichever runs less often: both stores are made, and one kind is dropped at the end. */
+/* Register allocation in SSA form (Braun and Hack, 2009).
+ *
+ * The problem. Give each value a register where it is used, and a slot while it has none, with few moves on
+ * hot paths. The scheduler renames freely within a region, so the result matters on the regions' edges, and
+ * as a proof that each step alone has the registers that it needs.
+ *
+ * The method. One walk over the nodes in reverse postorder keeps which value each register holds. A step's
+ * inputs are reloaded if need be, those with no further use are released, and its outputs take free
+ * registers. If none is free, the value whose next use is furthest is evicted. At a join the state is that of
+ * the heaviest edge, and the other edges get parallel copies afterwards (edges.c). Values that meet in
+ * parameters form webs, which share a slot and wish for one register (webs.c). A spilled value is stored
+ * either wherever it is evicted or once where it is defined, whichever runs less often: both stores are made,
+ * and one kind is dropped at the end.
+ *
+ * The invariants, after each step: `contents` and the values' holders mirror each other; and a live value is
+ * in a register, or in its slot, or is a constant.
+ *
+ * An example, with two registers: a and b are in r0 and r1, and c = a + 1; d = c + a; return d + b. The step
+ * for c finds no free register, since a is used again. The next use of b is the furthest, so b is stored, and
+ * c takes r1. The step for d releases both, d takes r0, and b is loaded into r1. */
 #include "scheduler/allocate/allocate.h"
 
 #include "scheduler/allocate/allocator.h"
@@ -23,13 +40,13 @@ static RegisterId take_register(Allocator *allocator, uint32_t value, const Regi
                                 RegisterId near)
 {
     RegisterId chosen = choose_register(allocator, value, barred, near);
-    if (chosen != NO_ID)
+    if (chosen != NO_ID || is_vector(allocator, value))
         return chosen;
     float furthest = -1;
     ARRAY_EACH (id, allocator->pool) {
         if (registers_have(barred, *id))
             continue;
-        const Life *life = &allocator->lives[allocator->contents[*id]];
+        const Lifetime *life = &allocator->lives[allocator->contents[*id]];
         float distance = (float)(life->next_use - (int32_t)allocator->position + 1) *
                          (life->constant.kind != OPERAND_UNDEFINED ? 6 : (life->is_saved ? 1.6F : 1));
         if (distance > furthest) {
@@ -45,10 +62,10 @@ static RegisterId take_register(Allocator *allocator, uint32_t value, const Regi
 }
 
 /* The store that serves if the value turns out to be spilled more often than it is defined. */
-static void offer_early_store(Allocator *allocator, uint32_t value)
+static void placement_early_store(Allocator *allocator, uint32_t value)
 {
-    const Life *life = &allocator->lives[value];
-    if (life->holder == NO_ID || life->constant.kind != OPERAND_UNDEFINED)
+    const Lifetime *life = &allocator->lives[value];
+    if (life->holder == NO_ID || life->constant.kind != OPERAND_UNDEFINED || is_vector(allocator, value))
         return;
     Step store = step_copy(allocator->function->arena, (Operand){OPERAND_VALUE, value, 0},
                            operand_register(life->holder));
@@ -61,14 +78,14 @@ static void settle_stores(Allocator *allocator)
         uint32_t kept = 0;
         ARRAY_EACH (step, node->steps) {
             bool is_early = step->opcode == MACHINE_COPY && step->outputs.items[0].kind == OPERAND_VALUE;
-            if (is_early || (step->opcode == MACHINE_COPY && step->site)) {
-                uint32_t value = is_early ? step->outputs.items[0].id : step->site - 1;
-                const Life *life = &allocator->lives[value];
+            if (is_early || step->is_spill) {
+                uint32_t value = is_early ? step->outputs.items[0].id : step->spilled_value;
+                const Lifetime *life = &allocator->lives[value];
                 if (is_early !=
                     (life->spill_frequency >= 0.9F * cfg_node(allocator->cfg, life->node)->frequency))
                     continue;
                 step->outputs.items[0] = slot_of(allocator, value);
-                step->site = 0;
+                step->is_spill = false;
             }
             node->steps.items[kept++] = *step;
         }
@@ -79,7 +96,7 @@ static void settle_stores(Allocator *allocator)
 
 static bool allocate_plain_step(Allocator *allocator, Step *step, const int32_t *next_uses)
 {
-    Life *lives = allocator->lives;
+    Lifetime *lives = allocator->lives;
     RegisterSet barred = {0};
     RegisterId near = NO_ID;
     STEP_EACH_USE (use, step)
@@ -130,14 +147,14 @@ static void receive(Allocator *allocator, OperandArray values)
     ARRAY_EACH (operand, values) {
         if (operand->kind != OPERAND_VALUE)
             continue;
-        Life *life = &allocator->lives[operand->id];
+        Lifetime *life = &allocator->lives[operand->id];
         if (life->next_use == NEVER_USED)
             release(allocator, operand->id);
-        offer_early_store(allocator, operand->id);
+        placement_early_store(allocator, operand->id);
     }
     ARRAY_EACH (operand, values) {
         RegisterId old = operand->kind == OPERAND_VALUE ? allocator->lives[operand->id].holder : NO_ID;
-        if (old == NO_ID || registers_have(&allocator->in_pool, old))
+        if (old == NO_ID || registers_have(&allocator->in_pool, old) || is_vector(allocator, operand->id))
             continue;
         RegisterId holder = take_register(allocator, operand->id, &(RegisterSet){0}, NO_ID);
         emit(allocator,
@@ -151,7 +168,7 @@ static void receive(Allocator *allocator, OperandArray values)
  * each value's `next_use` as it is on entry. */
 static int32_t **find_next_uses(Allocator *allocator, const Node *node)
 {
-    Life *lives = allocator->lives;
+    Lifetime *lives = allocator->lives;
     ARRAY_EACH (live, allocator->liveness.on_entry[allocator->node])
         lives[live->value].next_use = NEVER_USED;
     ARRAY_EACH (step, node->steps)
@@ -196,7 +213,8 @@ static bool allocate_node(Allocator *allocator, NodeId id, OperandArray *results
     for (; allocator->position < node->steps.count; allocator->position++) {
         Step step = node->steps.items[allocator->position];
         bool is_constrained = step.opcode == MACHINE_CALL || step.opcode == MACHINE_ARGUMENTS ||
-                              step.opcode == MACHINE_ASSEMBLY || step.opcode >= MACHINE_RETURN;
+                              step.opcode == MACHINE_ASSEMBLY || step.opcode == MACHINE_RETURN ||
+                              step.opcode == MACHINE_LONG_JUMP;
         if (step.opcode == MACHINE_INDIRECT)
             save_for_landings(allocator, node);
         if (!(is_constrained ? allocate_constrained_step
@@ -231,11 +249,11 @@ static bool allocate_node(Allocator *allocator, NodeId id, OperandArray *results
 static void choose_pool(Allocator *allocator)
 {
     enum { SMALLEST_POOL = 3 };
-    IdArray all = allocator->function->compilation->pool;
+    IdArray all = allocator->function->backend->pool;
     uint32_t *kept_back = ARENA_NEW(allocator->arena, uint32_t, allocator->target->machine->files.count);
     uint32_t left = all.count;
     for (uint32_t index = all.count; index--;) {
-        uint32_t *count = &kept_back[target_station_of(allocator->target, all.items[index])];
+        uint32_t *count = &kept_back[target_storage_of(allocator->target, all.items[index])];
         if (*count < allocator->function->scratch_count && left > SMALLEST_POOL) {
             ++*count;
             left--;
@@ -248,7 +266,7 @@ static void choose_pool(Allocator *allocator)
             ARRAY_PUSH(allocator->arena, allocator->pool, *id);
 }
 
-bool allocate_registers(Function *function)
+void allocate_registers(Function *function)
 {
     Cfg *cfg = function->cfg;
     Arena *arena = arena_create();
@@ -278,5 +296,4 @@ bool allocate_registers(Function *function)
         cfg_drop_empty_nodes(cfg);
     }
     arena_destroy(arena);
-    return succeeded;
 }

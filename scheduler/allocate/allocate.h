@@ -3,10 +3,10 @@
  * registers on its edges stay as chosen here. */
 #ifndef SCHEDULER_ALLOCATE_ALLOCATE_H
 #define SCHEDULER_ALLOCATE_ALLOCATE_H
-#include "scheduler/function.h"
+#include "scheduler/module/function.h"
 
-/* Leaves SSA form. Spills and reloads are copies to and from slots. Returns false after an error. */
-bool allocate_registers(Function *function);
+/* Leaves SSA form. Spills and reloads are copies to and from slots. Errors go to the function. */
+void allocate_registers(Function *function);
 /* Turns slots into loads and stores, and moves the stack pointer. */
 void build_frame(Function *function);
 /* Of a function whose registers are allocated. */

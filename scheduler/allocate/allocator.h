@@ -1,7 +1,7 @@
 /* What the parts of the register allocator share. */
 #ifndef SCHEDULER_ALLOCATE_ALLOCATOR_H
 #define SCHEDULER_ALLOCATE_ALLOCATOR_H
-#include "scheduler/allocate/pressure.h"
+#include "scheduler/prepare/pressure.h"
 
 /* A live value that is in no register is in its slot, or is a constant. */
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     RegisterId holder;
     int32_t next_use;
     bool is_saved;
-} Life;
+} Lifetime;
 
 typedef struct {
     Operand to, from;
@@ -45,8 +45,8 @@ typedef struct {
     Arena *arena;
     Liveness liveness;
     const LoopNeeds *loops;
-    Life *lives;
-    IdArray pool;
+    Lifetime *lives;
+    IdArray pool; /* for words */
     RegisterSet in_pool;
     uint32_t scratch_slot;
 
@@ -64,7 +64,10 @@ void prepare_for_allocation(Function *function);
 void find_lives(Allocator *allocator);
 
 /* state.c */
-Life *web_of(const Allocator *allocator, uint32_t value);
+Lifetime *web_of(const Allocator *allocator, uint32_t value);
+/* The registers that the value may get. A vector always has one: see select/vector_spills.c. */
+IdArray bank_of(const Allocator *allocator, uint32_t value);
+bool is_vector(const Allocator *allocator, uint32_t value);
 Operand slot_of(Allocator *allocator, uint32_t value);
 /* Where the operand is now: a register, a slot or a constant. */
 Operand place_of(Allocator *allocator, Operand operand);

@@ -1,6 +1,6 @@
 /* Steps whose operands must be in certain registers, and that overwrite others. */
 #include "scheduler/allocate/allocator.h"
-#include "scheduler/call_graph.h"
+#include "scheduler/module/call_graph.h"
 
 typedef struct {
     RegisterId *inputs, *outputs; /* NO_ID for an input that stays as it is */
@@ -14,7 +14,7 @@ static RegisterId take_any(const Allocator *allocator, Constraints *constraints,
     if (own != NO_ID && !registers_have(taken, own))
         return own;
     for (int must_be_free = 2; must_be_free--;)
-        ARRAY_EACH (id, allocator->function->compilation->pool)
+        ARRAY_EACH (id, allocator->function->backend->pool)
             if (!registers_have(taken, *id) && (!must_be_free || allocator->contents[*id] == NO_ID)) {
                 registers_add(&constraints->lost, *id);
                 return *id;
@@ -24,7 +24,7 @@ static RegisterId take_any(const Allocator *allocator, Constraints *constraints,
 
 static void constrain_call(const Allocator *allocator, const Step *step, Constraints *constraints)
 {
-    const RegisterId *registers = allocator->function->compilation->pool.items;
+    const RegisterId *registers = allocator->function->backend->pool.items;
     RegisterSet arguments = {0};
     for (uint32_t index = 1; index < step->inputs.count; index++)
         registers_add(&arguments, constraints->inputs[index] = registers[index - 1]);
@@ -66,6 +66,9 @@ static bool constrain_assembly(const Allocator *allocator, const Step *step, Con
                 return false;
             registers_add(&constraints->lost, *chosen);
         }
+    if (assembly->may_call)
+        ARRAY_EACH (id, allocator->function->backend->pool)
+            registers_add(&constraints->lost, *id);
     return true;
 }
 
@@ -83,7 +86,7 @@ static void rescue_survivors(Allocator *allocator, const RegisterSet *lost, cons
         }
         if (nearest == NO_ID)
             return;
-        const Life *life = &allocator->lives[nearest];
+        const Lifetime *life = &allocator->lives[nearest];
         RegisterId old = life->holder;
         RegisterId refuge = life->constant.kind == OPERAND_UNDEFINED
                                 ? choose_register(allocator, nearest, barred, old)
@@ -108,7 +111,7 @@ bool allocate_constrained_step(Allocator *allocator, Step *step, const int32_t *
         constrain_call(allocator, step, &constraints);
     else if (!constrain_assembly(allocator, step, &constraints))
         return false;
-    RegisterId stack_pointer = allocator->function->compilation->stack_pointer;
+    RegisterId stack_pointer = allocator->function->backend->stack_pointer;
     if (step->opcode == MACHINE_ASSEMBLY && registers_have(&constraints.lost, stack_pointer))
         return diagnostics_error(
             &allocator->function->diagnostics, step->place,

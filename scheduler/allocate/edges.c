@@ -1,6 +1,7 @@
 /* Where paths meet: which values are in registers at the start of a node, and how each edge gets
  * them there. */
 #include "scheduler/allocate/allocator.h"
+#include "scheduler/tuning.h"
 
 #include <stdlib.h>
 
@@ -49,7 +50,7 @@ static Arrival survey_arrival(const Allocator *allocator, const Node *node, Pred
                               LiveValue live)
 {
     const Cfg *cfg = allocator->cfg;
-    const Life *life = &allocator->lives[live.value];
+    const Lifetime *life = &allocator->lives[live.value];
     Arrival arrival = {live, NO_ID, cfg_node(cfg, life->node) != node, false};
     float balance = 0;
     ARRAY_EACH (predecessor, node->predecessors) {
@@ -64,20 +65,25 @@ static Arrival survey_arrival(const Allocator *allocator, const Node *node, Pred
         if (holding && predecessor->from == heaviest.from && predecessor->index == heaviest.index)
             arrival.holder = holding->holder;
     }
-    arrival.is_wanted = balance > 0;
+    arrival.is_wanted = balance > 0 || is_vector(allocator, live.value);
+    arrival.is_saved &= !is_vector(allocator, live.value);
     return arrival;
 }
 
-/* A loop starts with what it uses first, and keeps other values only in registers that it can spare. */
+/* A loop starts with what it uses first, and keeps other values only in registers that it can spare. An
+ * innermost one leaves some to the scheduler, which cannot overlap anything without them. */
 static void choose_for_loop(const Allocator *allocator, LoopId loop, Arrival *arrivals, uint32_t count)
 {
     const LoopNeeds *needs = &allocator->loops[loop];
-    int32_t pool = (int32_t)allocator->pool.count, room = pool;
-    int32_t for_scheduler = allocator->cfg->loops.items[loop].is_innermost ? pool / 6 : 0;
-    int32_t spare = pool - for_scheduler - (int32_t)(needs->pressure - needs->passing);
+    int32_t pool = (int32_t)allocator->pool.count;
+    int32_t room =
+        pool - (allocator->cfg->loops.items[loop].is_innermost ? pool / TEMPORARY_REGISTER_SHARE : 0);
+    int32_t spare = room - (int32_t)(needs->pressure - needs->passing);
     int32_t preserved = pool - (int32_t)registers_count(&needs->clobbers);
     for (Arrival *arrival = arrivals; arrival < arrivals + count; arrival++) {
-        const Life *web = web_of(allocator, arrival->live.value);
+        if (is_vector(allocator, arrival->live.value))
+            continue;
+        const Lifetime *web = web_of(allocator, arrival->live.value);
         bool crosses = registers_count(&needs->clobbers) && registers_count(&web->crossed);
         if (arrival->live.distance >= LOOP_EXIT_DISTANCE)
             arrival->is_wanted = arrival->holder != NO_ID && spare-- > 0;
@@ -90,9 +96,9 @@ static void choose_for_loop(const Allocator *allocator, LoopId loop, Arrival *ar
         arrival->is_wanted = arrival->is_wanted && room-- > 0;
         if (arrival->holder != NO_ID && web->file_costs && arrival->live.distance < LOOP_EXIT_DISTANCE) {
             /* A poor file costs a copy in every iteration. */
-            float own = web->file_costs[target_station_of(allocator->target, arrival->holder)], least = own;
+            float own = web->file_costs[target_storage_of(allocator->target, arrival->holder)], least = own;
             ARRAY_EACH (id, allocator->pool)
-                least = MIN(least, web->file_costs[target_station_of(allocator->target, *id)]);
+                least = MIN(least, web->file_costs[target_storage_of(allocator->target, *id)]);
             arrival->holder = own > least ? NO_ID : arrival->holder;
         }
     }
@@ -116,7 +122,7 @@ static void enter_merge(Allocator *allocator, NodeId id)
     /* First the values that stay where they are, then parameters that can, then the rest. */
     for (int round = 0; round < 3; round++)
         for (const Arrival *arrival = arrivals; arrival < arrivals + live.count; arrival++) {
-            Life *life = &allocator->lives[arrival->live.value];
+            Lifetime *life = &allocator->lives[arrival->live.value];
             if (!arrival->is_wanted || life->holder != NO_ID || (round == 0 && life->node == id))
                 continue;
             RegisterId holder = round < 2 ? arrival->holder
@@ -156,17 +162,19 @@ void anticipate_successor(Allocator *allocator, Operand condition)
         return;
     HoldingArray before = state_store(allocator), after = {0};
     RegisterSet taken = {0};
+    uint32_t word_count = 0;
     ARRAY_EACH (expected, allocator->on_entry[edge->to]) {
         Operand name = name_before(allocator, edge, expected->value);
         if (name.kind != OPERAND_VALUE || find_holding(after, name))
             continue;
-        const Life *life = &allocator->lives[name.id];
+        const Lifetime *life = &allocator->lives[name.id];
         ARRAY_PUSH(allocator->arena, after,
                    (Holding){name.id, expected->holder, life->holder == NO_ID || life->is_saved});
         registers_add(&taken, expected->holder);
+        word_count += !is_vector(allocator, name.id);
     }
     bool lacks_condition = condition.kind == OPERAND_VALUE && !find_holding(after, condition);
-    if (after.count + lacks_condition > allocator->pool.count)
+    if (word_count + lacks_condition > allocator->pool.count)
         return;
     TransferArray transfers = {0};
     ARRAY_EACH (holding, after) {
@@ -178,7 +186,7 @@ void anticipate_successor(Allocator *allocator, Operand condition)
     state_load(allocator, after);
     for (int round = 0; round < 3; round++)
         ARRAY_EACH (holding, before) {
-            Life *life = &allocator->lives[holding->value];
+            Lifetime *life = &allocator->lives[holding->value];
             bool is_condition = condition.kind == OPERAND_VALUE && condition.id == holding->value;
             bool can_stay = allocator->contents[holding->holder] == NO_ID;
             if (life->holder != NO_ID || (round == 0 && !is_condition) || (round == 1 && !can_stay))

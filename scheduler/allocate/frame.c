@@ -1,8 +1,9 @@
 /* Frames. A stack frame holds the objects and then the slots, from the stack pointer upwards. The stack
  * pointer stays there while the function runs, even after alloca: the end of the stack is then kept in the
- * frame, and only calls move the stack pointer to it, leaving the way back in the word there. */
+ * frame, and only calls move the stack pointer to it, leaving the way back in the word
+ * below it. That link must outlast a return if setjmp made the call, so a variable array never covers it. */
 #include "scheduler/allocate/allocate.h"
-#include "scheduler/link/data.h"
+#include "scheduler/module/data_layout.h"
 #include "scheduler/prepare/prepare.h"
 
 typedef struct {
@@ -15,7 +16,7 @@ typedef struct {
 
 static uint64_t stack_alignment(const Function *function)
 {
-    return MAX(function->compilation->module->stack_alignment_bytes, function->target->word_bytes);
+    return MAX(function->backend->module->stack_alignment_bytes, function->target->word_bytes);
 }
 
 static uint64_t slots_start(const Function *function)
@@ -58,7 +59,7 @@ static void emit_slot_access(Frame *frame, bool stores, Operand slot, Operand va
     Operand address = function->has_stack_frame
                           ? emit_sum(frame, new_transient(frame), frame->stack_pointer, (int64_t)offset)
                           : operand_number(bits_sign_extend(
-                                data_slot_address(function->compilation, function->first_slot + slot.id),
+                                data_slot_address(function->backend, function->first_slot + slot.id),
                                 function->target->word_bits));
     emit(frame, word_access(function, stores, address, value, private_memory(function, slot)));
     function->spill_count++;
@@ -86,23 +87,42 @@ static const MemoryAccess *any_memory(const Function *function)
     return ARENA_COPY(function->arena, &access, 1);
 }
 
-static void leave_link(Frame *frame, const Step *call)
+static Operand top_address(Frame *frame)
+{
+    const Function *function = frame->function;
+    return emit_sum(frame, new_transient(frame), frame->stack_pointer,
+                    (int64_t)function->object_offsets[function->dynamic_top.id]);
+}
+
+static void leave_link(Frame *frame)
 {
     Function *function = frame->function;
-    int64_t offset = (int64_t)function->object_offsets[function->dynamic_top.id];
     Operand top = new_transient(frame);
-    emit(frame,
-         word_access(function, false, emit_sum(frame, new_transient(frame), frame->stack_pointer, offset),
-                     top, any_memory(function)));
+    emit(frame, word_access(function, false, top_address(frame), top, any_memory(function)));
     Operand link = emit_sum(frame, new_transient(frame), top, -(int64_t)stack_alignment(function));
-    const MachineFunction *callee = compilation_callee(function->compilation, call->inputs.items[0])->source;
-    /* The link must last until the second return. */
-    if (callee && callee->returns_twice)
-        emit(frame,
-             word_access(function, true, emit_sum(frame, new_transient(frame), frame->stack_pointer, offset),
-                         link, any_memory(function)));
     emit(frame, word_access(function, true, link, frame->stack_pointer, any_memory(function)));
     emit(frame, step_copy(function->arena, frame->stack_pointer, link));
+}
+
+/* A long jump also takes back the variable arrays that were made since setjmp. */
+static void follow_link(Frame *frame, bool restores_top)
+{
+    Function *function = frame->function;
+    Operand top = restores_top ? emit_sum(frame, new_transient(frame), frame->stack_pointer,
+                                          (int64_t)stack_alignment(function))
+                               : NO_OPERAND;
+    emit(frame,
+         word_access(function, false, frame->stack_pointer, frame->stack_pointer, any_memory(function)));
+    if (restores_top)
+        emit(frame, word_access(function, true, top_address(frame), top, any_memory(function)));
+}
+
+/* The call that the node follows, or NULL. */
+static const Step *call_before(const Cfg *cfg, const Node *node)
+{
+    if (!node->predecessors.count || cfg_edge(cfg, node->predecessors.items[0])->kind != EDGE_CALL_PASS)
+        return NULL;
+    return node_control(cfg_node(cfg, node->predecessors.items[0].from));
 }
 
 static void lower_step(Frame *frame, Step step)
@@ -111,6 +131,13 @@ static void lower_step(Frame *frame, Step step)
     switch (step.opcode) {
     case MACHINE_COPY:
         lower_copy(frame, &step);
+        return;
+    case MACHINE_ASSEMBLY:
+        if (!step.assembly->may_call || function->dynamic_top.kind == OPERAND_UNDEFINED)
+            break;
+        leave_link(frame);
+        emit(frame, step);
+        follow_link(frame, false);
         return;
     case MACHINE_ARGUMENTS:
         return;
@@ -124,7 +151,7 @@ static void lower_step(Frame *frame, Step step)
     case MACHINE_CALL:
     case MACHINE_RETURN:
         if (step.opcode == MACHINE_CALL && function->dynamic_top.kind != OPERAND_UNDEFINED)
-            leave_link(frame, &step);
+            leave_link(frame);
         if ((step.opcode == MACHINE_RETURN || step.is_tail_call) && frame->size_bytes)
             emit_sum(frame, frame->stack_pointer, frame->stack_pointer, (int64_t)frame->size_bytes);
         break;
@@ -136,27 +163,23 @@ static void lower_step(Frame *frame, Step step)
 
 void build_frame(Function *function)
 {
-    const Compilation *compilation = function->compilation;
+    const Backend *backend = function->backend;
     Cfg *cfg = function->cfg;
     Frame frame = {.function = function,
-                   .stack_pointer = operand_register(compilation->stack_pointer),
+                   .stack_pointer = operand_register(backend->stack_pointer),
                    .slots_start = slots_start(function),
                    .size_bytes = frame_stack_bytes(function)};
     ARRAY_EACH (id, cfg->order) {
         Node *node = cfg_node(cfg, *id);
         frame.steps = (StepArray){0};
-        if (*id == CFG_ENTRY && function->id == compilation->module->entry &&
-            compilation->stack_pointer != NO_ID)
-            emit(&frame,
-                 step_copy(function->arena, frame.stack_pointer,
-                           operand_number(bits_sign_extend(compilation->data.stack_top - frame.size_bytes,
-                                                           function->target->word_bits))));
+        if (*id == CFG_ENTRY && function->id == backend->module->entry && backend->stack_pointer != NO_ID)
+            emit(&frame, step_copy(function->arena, frame.stack_pointer,
+                                   operand_number(bits_sign_extend(backend->data.stack_top - frame.size_bytes,
+                                                                   function->target->word_bits))));
         else if (*id == CFG_ENTRY && frame.size_bytes)
             emit_sum(&frame, frame.stack_pointer, frame.stack_pointer, -(int64_t)frame.size_bytes);
-        else if (*id != CFG_ENTRY && function->dynamic_top.kind != OPERAND_UNDEFINED &&
-                 cfg_edge(cfg, node->predecessors.items[0])->kind == EDGE_CALL_PASS)
-            emit(&frame, word_access(function, false, frame.stack_pointer, frame.stack_pointer,
-                                     any_memory(function)));
+        else if (function->dynamic_top.kind != OPERAND_UNDEFINED && call_before(cfg, node))
+            follow_link(&frame, call_returns_twice(backend, call_before(cfg, node)));
         ARRAY_EACH (step, node->steps)
             lower_step(&frame, *step);
         node->steps = frame.steps;

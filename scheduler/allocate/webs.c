@@ -1,7 +1,7 @@
 /* What is known of each value before the walk: its life, its web, and the registers and files that
  * suit it. */
 #include "scheduler/allocate/allocator.h"
-#include "scheduler/call_graph.h"
+#include "scheduler/module/call_graph.h"
 #include "scheduler/prepare/prepare.h"
 
 #include <stdlib.h>
@@ -69,7 +69,7 @@ static void copy_arguments_early(Function *function, Node *node, Edge *edge)
         bool needs_copy = operand_is_constant(*argument);
         for (uint32_t other = 0; other < index && argument->kind == OPERAND_VALUE; other++)
             needs_copy |= operands_equal(*argument, edge->arguments.items[other]);
-        if (!needs_copy)
+        if (!needs_copy || cfg_is_vector(function->cfg, *argument))
             continue;
         Step copy = step_copy(function->arena, cfg_new_value(function->cfg), *argument);
         node_append(function->arena, node, (StepArray){&copy, 1, 1});
@@ -83,7 +83,7 @@ void prepare_for_allocation(Function *function)
     const Target *target = function->target;
     ARRAY_EACH (id, cfg->order)
         ARRAY_EACH (edge, cfg_node(cfg, *id)->successors)
-            if (function->compilation->pool.count > 6 &&
+            if (function->backend->pool.count > 6 &&
                 (edge->is_back || cfg_node(cfg, edge->to)->loop == NO_ID ||
                  cfg->loops.items[cfg_node(cfg, edge->to)->loop].header != edge->to))
                 copy_arguments_early(function, cfg_node(cfg, *id), edge);
@@ -108,13 +108,13 @@ static void add_file_costs(Allocator *allocator, const Step *step, uint32_t oper
                            float frequency)
 {
     const Target *target = allocator->target;
-    Life *life = &allocator->lives[value];
+    Lifetime *life = &allocator->lives[value];
     if (!life->file_costs)
         life->file_costs = ARENA_NEW(allocator->arena, float, target->machine->files.count);
     for (FileId file = 0; file < target->machine->files.count; file++) {
         uint32_t least = UNREACHABLE;
-        ARRAY_EACH (way, target->ways[step->operation]) {
-            StationId port = target_port_station(target, way->operands[operand].port);
+        ARRAY_EACH (alternative, target->alternatives[step->operation]) {
+            StorageId port = target_port_storage(target, alternative->operands[operand].port);
             least = MIN(least, operand < step->inputs.count ? target_hops(target, file, port)
                                                             : target_hops(target, port, file));
         }
@@ -124,7 +124,7 @@ static void add_file_costs(Allocator *allocator, const Step *step, uint32_t oper
 
 static void record_step(Allocator *allocator, NodeId id, const Step *step, int32_t position)
 {
-    Life *lives = allocator->lives;
+    Lifetime *lives = allocator->lives;
     float frequency = cfg_node(allocator->cfg, id)->frequency;
     bool weighs_files = allocator->target->is_sparse && step->opcode == MACHINE_OPERATION;
     bool passes = step->opcode == MACHINE_CALL || step->opcode == MACHINE_RETURN;
@@ -137,8 +137,8 @@ static void record_step(Allocator *allocator, NodeId id, const Step *step, int32
             continue;
         uint32_t index = (uint32_t)(use - step->inputs.items);
         if (passes && index)
-            lives[use->id].wish = allocator->function->compilation->pool.items[index - 1];
-        if (weighs_files)
+            lives[use->id].wish = allocator->function->backend->pool.items[index - 1];
+        if (weighs_files && !is_vector(allocator, use->id))
             add_file_costs(allocator, step, index, use->id, frequency);
     }
     ARRAY_EACH (output, step->outputs) {
@@ -148,7 +148,7 @@ static void record_step(Allocator *allocator, NodeId id, const Step *step, int32
         lives[output->id].position = lives[output->id].last_use = position;
         if (step->opcode == MACHINE_COPY && operand_is_constant(step->inputs.items[0]))
             lives[output->id].constant = step->inputs.items[0];
-        if (weighs_files)
+        if (weighs_files && !is_vector(allocator, output->id))
             add_file_costs(allocator, step, step->inputs.count + (uint32_t)(output - step->outputs.items),
                            output->id, frequency);
     }
@@ -157,7 +157,7 @@ static void record_step(Allocator *allocator, NodeId id, const Step *step, int32
 /* Whether `value` may be needed after `other` is defined. */
 static bool outlives_definition(const Allocator *allocator, uint32_t value, uint32_t other)
 {
-    const Life *life = &allocator->lives[value], *defined = &allocator->lives[other];
+    const Lifetime *life = &allocator->lives[value], *defined = &allocator->lives[other];
     bool leaves = live_find(allocator->liveness.on_exit[defined->node], value);
     if (life->node == defined->node)
         return life->position <= defined->position &&
@@ -186,7 +186,7 @@ static int compare_affinities(const void *first, const void *second)
 
 static void join_webs(Allocator *allocator, IdArray *members, Affinity affinity)
 {
-    Life *lives = allocator->lives;
+    Lifetime *lives = allocator->lives;
     uint32_t first = lives[affinity.parameter].web, second = lives[affinity.argument].web;
     if (!members[first].count)
         ARRAY_PUSH(allocator->arena, members[first], first);
@@ -239,9 +239,9 @@ static void find_webs(Allocator *allocator)
 void find_lives(Allocator *allocator)
 {
     const Cfg *cfg = allocator->cfg;
-    Life *lives = allocator->lives = ARENA_NEW(allocator->arena, Life, cfg->value_count);
+    Lifetime *lives = allocator->lives = ARENA_NEW(allocator->arena, Lifetime, cfg->value_count);
     for (uint32_t value = 0; value < cfg->value_count; value++)
-        lives[value] = (Life){
+        lives[value] = (Lifetime){
             .position = -1, .last_use = -1, .web = value, .slot = NO_ID, .wish = NO_ID, .holder = NO_ID};
     bool returns_twice = false;
     ARRAY_EACH (id, cfg->order) {
@@ -253,9 +253,7 @@ void find_lives(Allocator *allocator)
         const Step *call = node_control(node);
         if (!call || call->opcode != MACHINE_CALL)
             continue;
-        const MachineFunction *callee =
-            compilation_callee(allocator->function->compilation, call->inputs.items[0])->source;
-        returns_twice |= callee && callee->returns_twice;
+        returns_twice |= call_returns_twice(allocator->function->backend, call);
         RegisterSet clobbers = call_clobbers(allocator->function, call);
         ARRAY_EACH (live, allocator->liveness.on_exit[*id])
             if (lives[live->value].node != *id ||

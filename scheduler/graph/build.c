@@ -1,4 +1,8 @@
-/* Reads the items in order, following which value each register holds, so that copies vanish. */
+/* Reads the region's steps in order, following which value each register holds, so that copies vanish.
+ *
+ * What must hold: at each exit, a commit stands for every register that is live beyond it; and in a loop, a
+ * select merges with its commit only if its other arm is the register's own old value. */
+#include "machine/vector.h"
 #include "scheduler/graph/builder.h"
 
 #include <assert.h>
@@ -18,48 +22,53 @@ ValueId graph_add_value(Builder *builder, ValueKind kind)
     return id;
 }
 
-Task *graph_add_task(Builder *builder, TaskKind kind, const ValueId *inputs, uint32_t input_count,
-                     uint32_t output_count)
+Vertex *graph_add_vertex(Builder *builder, VertexKind kind, const ValueId *inputs, uint32_t input_count,
+                         uint32_t output_count)
 {
     Graph *graph = builder->graph;
-    Task task = {.kind = kind,
-                 .step = builder->step,
-                 .operation = NO_ID,
-                 .inputs = {ARENA_COPY(graph->arena, inputs, input_count), input_count, input_count},
-                 .outputs = {ARENA_NEW(graph->arena, ValueId, output_count), output_count, output_count},
-                 .guard = NO_ID,
-                 .needed_by = NO_ID,
-                 .shadow = NO_ID,
-                 .choice = NO_ID,
-                 .epoch = builder->epoch,
-                 .destination = NO_ID,
-                 .previous_exit = NO_ID};
-    ARRAY_EACH (output, task.outputs) {
+    Vertex vertex = {.kind = kind,
+                     .step = builder->step,
+                     .operation = NO_ID,
+                     .inputs = {ARENA_COPY(graph->arena, inputs, input_count), input_count, input_count},
+                     .outputs = {ARENA_NEW(graph->arena, ValueId, output_count), output_count, output_count},
+                     .guard = NO_ID,
+                     .needed_by = NO_ID,
+                     .guarding_branch = NO_ID,
+                     .port_select = NO_ID,
+                     .epoch = builder->epoch,
+                     .destination = NO_ID,
+                     .previous_exit = NO_ID};
+    ARRAY_EACH (output, vertex.outputs) {
         *output = graph_add_value(builder, VALUE_RESULT);
-        graph_value(graph, *output)->producer = graph->tasks.count;
+        graph_value(graph, *output)->producer = graph->vertices.count;
     }
-    ARRAY_PUSH(graph->arena, graph->tasks, task);
-    return &ARRAY_LAST(graph->tasks);
+    ARRAY_PUSH(graph->arena, graph->vertices, vertex);
+    return &ARRAY_LAST(graph->vertices);
 }
 
-void graph_set_operation(Builder *builder, Task *task, OperationId operation)
+void graph_set_operation(Builder *builder, Vertex *vertex, OperationId operation)
 {
     const Target *target = builder->target;
-    task->operation = operation;
-    ARRAY_EACH (way, target->ways[operation])
-        if (task->kind == TASK_EXIT || !task->step || target_way_suits(target, way, task->step))
-            ARRAY_PUSH(builder->graph->arena, task->ways, way);
-    for (uint32_t index = 0; index < task->outputs.count && operation < BASE_OPERATION_COUNT; index++)
-        if (base_operations[operation].operands[task->inputs.count + index].width_bits == 1)
-            graph_value(builder->graph, task->outputs.items[index])->bits = 1;
+    vertex->operation = operation;
+    ARRAY_EACH (alternative, target->alternatives[operation])
+        if (vertex->kind == VERTEX_EXIT || !vertex->step ||
+            target_alternative_suits(target, alternative, vertex->step))
+            ARRAY_PUSH(builder->graph->arena, vertex->alternatives, alternative);
+    for (uint32_t index = 0; index < vertex->outputs.count; index++)
+        if (operand_is_wide(target->machine, target_operation(target, operation),
+                            vertex->inputs.count + index))
+            graph_value(builder->graph, vertex->outputs.items[index])->bits = target->vector_bits;
+    for (uint32_t index = 0; index < vertex->outputs.count && operation < BASE_OPERATION_COUNT; index++)
+        if (base_operations[operation].operands[vertex->inputs.count + index].width_bits == 1)
+            graph_value(builder->graph, vertex->outputs.items[index])->bits = 1;
 }
 
 ValueId graph_compute(Builder *builder, OperationId operation, ValueId first, ValueId second)
 {
-    Task *task = graph_add_task(builder, TASK_OPERATION, (ValueId[]){first, second}, 2, 1);
-    task->step = NULL;
-    graph_set_operation(builder, task, operation);
-    return task->outputs.items[0];
+    Vertex *vertex = graph_add_vertex(builder, VERTEX_OPERATION, (ValueId[]){first, second}, 2, 1);
+    vertex->step = NULL;
+    graph_set_operation(builder, vertex, operation);
+    return vertex->outputs.items[0];
 }
 
 ValueId graph_read(Builder *builder, Operand operand)
@@ -78,7 +87,7 @@ ValueId graph_read(Builder *builder, Operand operand)
             Value *value = graph_value(builder->graph, id);
             value->entry = operand.id;
             value->bits =
-                target_station(builder->target, target_station_of(builder->target, operand.id))->width_bits;
+                target_storage(builder->target, target_storage_of(builder->target, operand.id))->width_bits;
         }
         return builder->registers[operand.id];
     default:
@@ -117,28 +126,32 @@ static void add_step(Builder *builder, const Step *step)
     bool is_operation = step->opcode == MACHINE_OPERATION;
     bool negates = guard != NO_ID && is_operation && !builder->target->can_guard[step->is_inverted];
     guard = negates ? graph_negate(builder, guard) : guard;
-    Task *task = graph_add_task(builder, is_operation ? TASK_OPERATION : TASK_SELECT, inputs,
-                                step->inputs.count, step->outputs.count);
-    task->guard = guard;
-    task->is_inverted = step->is_inverted != negates;
+    Vertex *vertex = graph_add_vertex(builder, is_operation ? VERTEX_OPERATION : VERTEX_SELECT, inputs,
+                                      step->inputs.count, step->outputs.count);
+    vertex->guard = guard;
+    vertex->is_inverted = step->is_inverted != negates;
     if (is_operation) {
-        graph_set_operation(builder, task, step->operation);
-        graph_find_sum(builder->graph, task);
+        graph_set_operation(builder, vertex, step->operation);
+        graph_find_sum(builder->graph, vertex);
     }
+    if (!is_operation && step->outputs.items[0].kind == OPERAND_REGISTER &&
+        target_is_vector_register(builder->target, step->outputs.items[0].id))
+        graph_value(builder->graph, vertex->outputs.items[0])->bits = builder->target->vector_bits;
+    graph_note_earliest(builder, vertex);
     for (uint32_t index = 0; index < step->outputs.count; index++)
-        write_operand(builder, step->outputs.items[index], task->outputs.items[index]);
+        write_operand(builder, step->outputs.items[index], vertex->outputs.items[index]);
 }
 
-static void merge_select(Graph *graph, Task *commit, ValueId old)
+static void merge_select(Graph *graph, Vertex *commit, ValueId old)
 {
     const Value *value = graph_value(graph, commit->inputs.items[0]);
-    Task *select = value->kind == VALUE_RESULT ? graph_task(graph, value->producer) : NULL;
-    if (!select || select->kind != TASK_SELECT)
+    Vertex *select = value->kind == VALUE_RESULT ? graph_vertex(graph, value->producer) : NULL;
+    if (!select || select->kind != VERTEX_SELECT)
         return;
     bool is_inverted = select->inputs.items[0] == old;
     if (select->inputs.items[!is_inverted] != old || !graph->target->can_guard[is_inverted])
         return;
-    select->kind = TASK_COMMIT;
+    select->kind = VERTEX_COMMIT;
     select->is_inverted = is_inverted;
     select->inputs = (IdArray){select->inputs.items + is_inverted, 1, 1};
     select->destination = commit->destination;
@@ -151,7 +164,7 @@ static void close_loop(Builder *builder, const RegisterSet *spared)
 {
     Graph *graph = builder->graph;
     for (RegisterId id = 0; id < builder->target->register_count; id++) {
-        Task *commit = builder->commits[id] == NO_ID ? NULL : graph_task(graph, builder->commits[id]);
+        Vertex *commit = builder->commits[id] == NO_ID ? NULL : graph_vertex(graph, builder->commits[id]);
         if (!commit || commit->is_preset || builder->entries[id] == NO_ID)
             continue;
         if (!registers_have(spared, id))
@@ -161,18 +174,18 @@ static void close_loop(Builder *builder, const RegisterSet *spared)
     }
 }
 
-static void add_use(Graph *graph, ValueId id, TaskId user)
+static void add_use(Graph *graph, ValueId id, VertexId user)
 {
     ARRAY_PUSH(graph->arena, graph_value(graph, id)->users, user);
-    ARRAY_PUSH(graph->arena, graph_task(graph, user)->uses, id);
+    ARRAY_PUSH(graph->arena, graph_vertex(graph, user)->uses, id);
 }
 
-/* `reader` is the user itself, or its choice. */
-static void add_uses(Graph *graph, TaskId user, const Task *reader, bool *needs_word)
+/* `reader` is the user itself, or its port select. */
+static void add_uses(Graph *graph, VertexId user, const Vertex *reader, bool *needs_word)
 {
     ARRAY_EACH (input, reader->inputs) {
-        if (task_chooses(graph, reader, *input))
-            add_uses(graph, user, graph_task(graph, reader->choice), needs_word);
+        if (vertex_selects(graph, reader, *input))
+            add_uses(graph, user, graph_vertex(graph, reader->port_select), needs_word);
         else
             add_use(graph, *input, user);
         needs_word[*input] = true;
@@ -183,26 +196,26 @@ static void add_uses(Graph *graph, TaskId user, const Task *reader, bool *needs_
     }
 }
 
-/* Backwards, so that a task's users are known when it comes up. */
+/* Backwards, so that a vertex's users are known when it comes up. */
 static void find_users(Graph *graph)
 {
     bool *needs_word = ARENA_NEW(graph->arena, bool, graph->values.count);
-    for (TaskId id = graph->tasks.count; id--;) {
-        Task *task = graph_task(graph, id);
-        bool is_needed = task->kind >= TASK_COMMIT || (task->step && task->kind == TASK_OPERATION &&
-                                                       step_has_effects(graph->target->machine, task->step));
-        ARRAY_EACH (output, task->outputs)
+    for (VertexId id = graph->vertices.count; id--;) {
+        Vertex *vertex = graph_vertex(graph, id);
+        bool is_needed = !vertex_computes(vertex) || (vertex->step && vertex->kind == VERTEX_OPERATION &&
+                                                      step_has_effects(graph->target->machine, vertex->step));
+        ARRAY_EACH (output, vertex->outputs)
             is_needed |= graph_value(graph, *output)->users.count > 0;
-        if ((task->is_dead |= !is_needed))
+        if ((vertex->is_dead |= !is_needed))
             continue;
-        add_uses(graph, id, task, needs_word);
-        if (task->kind == TASK_COMMIT) {
-            ARRAY_PUSH(graph->arena, graph_task(graph, task->last_exit)->releases, id);
-            if (!graph->is_loop && !task->is_preset)
-                graph_value(graph, task->inputs.items[0])->commit = id;
+        add_uses(graph, id, vertex, needs_word);
+        if (vertex->kind == VERTEX_COMMIT) {
+            ARRAY_PUSH(graph->arena, graph_vertex(graph, vertex->last_exit)->releases, id);
+            if (!graph->is_loop && !vertex->is_preset)
+                graph_value(graph, vertex->inputs.items[0])->commit = id;
         }
-        ARRAY_EACH (way, task->ways)
-            graph->demand[(*way)->unit] += 1 / (float)task->ways.count;
+        ARRAY_EACH (alternative, vertex->alternatives)
+            graph->demand[(*alternative)->unit] += 1 / (float)vertex->alternatives.count;
     }
     for (ValueId id = 0; id < graph->values.count; id++)
         if (!needs_word[id] && graph_value(graph, id)->is_guard)
@@ -214,35 +227,41 @@ static void find_temporaries(const Builder *builder)
     Graph *graph = builder->graph;
     graph->temporaries = ARENA_NEW(graph->arena, IdArray, graph->target->machine->files.count);
     for (int is_needed = 0; is_needed < 2; is_needed++)
-        ARRAY_EACH (id, graph->function->compilation->pool) {
-            const Task *commit =
-                builder->commits[*id] == NO_ID ? NULL : graph_task(graph, builder->commits[*id]);
+        ARRAY_EACH (id, graph->function->backend->all_registers) {
+            const Vertex *commit =
+                builder->commits[*id] == NO_ID ? NULL : graph_vertex(graph, builder->commits[*id]);
             bool is_never_free =
                 commit &&
                 (graph->is_loop || (commit->is_preset && commit->last_exit == ARRAY_LAST(graph->exits)));
             if (!is_never_free && is_needed == (commit && !commit->is_preset))
-                ARRAY_PUSH(graph->arena, graph->temporaries[target_station_of(graph->target, *id)], *id);
+                ARRAY_PUSH(graph->arena, graph->temporaries[target_storage_of(graph->target, *id)], *id);
         }
     for (FileId file = 0; file < graph->target->machine->files.count; file++)
         if (graph->target->machine->files.items[file].is_immediate_unit)
-            graph->temporaries[file] = target_station(graph->target, file)->registers;
+            graph->temporaries[file] = target_storage(graph->target, file)->registers;
 }
 
-Graph *graph_build(Arena *arena, const Function *function, const Item *items, uint32_t count,
+Graph *graph_build(Arena *arena, const Function *function, const RegionStep *items, uint32_t count,
                    GraphShape shape)
 {
-    bool is_loop = shape != SHAPE_STRAIGHT;
+    bool is_loop = shape == SHAPE_LOOP || shape == SHAPE_EAGER_LOOP;
     Graph *graph = ARENA_NEW(arena, Graph, 1);
     *graph = (Graph){.function = function,
                      .target = function->target,
                      .arena = arena,
                      .is_loop = is_loop,
+                     .has_independent_trips = items[count - 1].has_independent_trips,
                      .demand = ARENA_NEW(arena, float, function->target->machine->units.count)};
-    Builder builder = {
-        .graph = graph, .target = function->target, .numbers = {.arena = arena}, .probability = 1};
+    Builder builder = {.graph = graph,
+                       .target = function->target,
+                       .numbers = {.arena = arena},
+                       .probability = 1,
+                       .overlaps_jumps = shape == SHAPE_OVERLAPPED_JUMPS,
+                       .last_branch = {NO_ID, false},
+                       .last_jumps = {-MACHINE_DELAY_LIMIT - 1, -MACHINE_DELAY_LIMIT - 1}};
     for (RegisterId id = 0; id < function->target->register_count; id++)
         builder.registers[id] = builder.entries[id] = builder.commits[id] = NO_ID;
-    for (const Item *item = items; item < items + count; item++) {
+    for (const RegionStep *item = items; item < items + count; item++) {
         builder.step = item->step;
         RegisterSet live = item->live_beyond;
         if (is_loop)
@@ -254,17 +273,17 @@ Graph *graph_build(Arena *arena, const Function *function, const Item *items, ui
     }
     if (is_loop)
         close_loop(&builder, shape == SHAPE_EAGER_LOOP ? &items[count - 1].live_after : &(RegisterSet){0});
-    graph_find_choices(graph);
+    graph_find_port_selects(graph);
     find_users(graph);
     find_temporaries(&builder);
     graph_add_dependences(graph);
     return graph;
 }
 
-int32_t task_latency(const Task *task, uint32_t output)
+int32_t vertex_latency(const Vertex *vertex, uint32_t output)
 {
-    uint32_t least = task->ways.count ? UINT32_MAX : 1;
-    ARRAY_EACH (way, task->ways)
-        least = MIN(least, (*way)->operands[task->inputs.count + output].latency_cycles);
+    uint32_t least = vertex->alternatives.count ? UINT32_MAX : 1;
+    ARRAY_EACH (alternative, vertex->alternatives)
+        least = MIN(least, (*alternative)->operands[vertex->inputs.count + output].latency_cycles);
     return (int32_t)least;
 }

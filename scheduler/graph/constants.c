@@ -46,12 +46,12 @@ ValueId graph_number(Builder *builder, int64_t number)
         value->number = value->other_number = number;
         value->short_buses = target_short_buses(target, number, target->word_bits);
     }
-    graph_value(builder->graph, id)->sum = (Sum){.constant = number};
+    graph_value(builder->graph, id)->sum = (AffineForm){.constant = number};
     map_put_number(&builder->numbers, (uint64_t)number, id);
     return id;
 }
 
-ValueId graph_late_immediate(Builder *builder, Late late, uint32_t bits)
+ValueId graph_late_immediate(Builder *builder, LateAddress late, uint32_t bits)
 {
     const Target *target = builder->target;
     ValueId id = graph_add_value(builder, VALUE_LATE);
@@ -64,9 +64,17 @@ ValueId graph_late_immediate(Builder *builder, Late late, uint32_t bits)
     return id;
 }
 
+BusSet value_short_buses(const Target *target, const Value *value, uint32_t bits)
+{
+    /* Cut to a narrow port, the greatest of a range would pass for -1, which any signed field holds. */
+    bool is_range = value->number != value->other_number;
+    return is_range || bits >= target->word_bits ? value->short_buses
+                                                 : target_short_buses(target, value->number, bits);
+}
+
 ValueId graph_upper_bound(Builder *builder, uint32_t number)
 {
-    ValueId id = graph_late_immediate(builder, (Late){0}, bits_length(number));
+    ValueId id = graph_late_immediate(builder, (LateAddress){0}, bits_length(number));
     graph_value(builder->graph, id)->kind = VALUE_NUMBER;
     return id;
 }
@@ -74,18 +82,19 @@ ValueId graph_upper_bound(Builder *builder, uint32_t number)
 ValueId graph_address(Builder *builder, Operand address)
 {
     const Target *target = builder->target;
-    const Compilation *compilation = builder->graph->function->compilation;
-    uint32_t bits = compilation->code_address_bits, piece = target->immediate_bits;
+    const Backend *backend = builder->graph->function->backend;
+    uint32_t bits = backend->code_address_bits, piece = target->immediate_bits;
     if (address.kind == OPERAND_GLOBAL)
         bits = MIN(
-            bits_length(target->machine->spaces.items[compilation->module->globals.items[address.id].space]
-                            .max_address),
+            bits_length(
+                target->machine->spaces.items[backend->module->globals.items[address.id].space].max_address),
             target->word_bits);
     if (bits <= piece)
-        return graph_late_immediate(builder, (Late){.target = address}, bits);
+        return graph_late_immediate(builder, (LateAddress){.target = address}, bits);
     ValueId value = NO_ID;
     for (uint32_t index = (bits + piece - 1) / piece; index--;) {
-        ValueId part = graph_late_immediate(builder, (Late){address, false, index * piece, piece}, piece);
+        ValueId part =
+            graph_late_immediate(builder, (LateAddress){address, false, index * piece, piece}, piece);
         value = value == NO_ID
                     ? part
                     : graph_compute(builder, target->word.or, shift_left(builder, value, piece), part);

@@ -1,8 +1,8 @@
 /* Getting a value to where it is needed: by bypass, from a register, as an immediate, or through copies.
- * A function that fails leaves the board as it was. */
+ * A function that fails leaves the table as it was. */
 #ifndef SCHEDULER_PLACE_ROUTE_H
 #define SCHEDULER_PLACE_ROUTE_H
-#include "scheduler/place/board.h"
+#include "scheduler/place/reservation_table.h"
 
 /* How many cycles earlier than needed a copy is tried, and how many copies of a copy. */
 enum { COPY_SPAN = 12, RELAY_SPAN = 3 };
@@ -14,21 +14,24 @@ typedef struct {
 
 /* A move to the destination in exactly that cycle, and whatever must come before it. The caller claims the
  * destination. Returns 0 on failure. */
-TransportId route_move(Board *board, ValueId value, LocationId destination, int32_t cycle, GuardId guard);
+TransportId route_move(ReservationTable *table, ValueId value, LocationId destination, int32_t cycle,
+                       GuardId guard);
 /* The same with no copies on the way. */
-TransportId route_direct(Board *board, ValueId value, LocationId destination, int32_t cycle, GuardId guard);
+TransportId route_direct(ReservationTable *table, ValueId value, LocationId destination, int32_t cycle,
+                         GuardId guard);
 /* Has the value in the input port from `cycle` to `last`. */
-bool route_operand(Board *board, ValueId value, LocationId port, int32_t cycle, int32_t last);
+bool route_operand(ReservationTable *table, ValueId value, LocationId port, int32_t cycle, int32_t last);
 /* A guard that shows the value in that cycle, on one of the buses. Returns NO_ID on failure. */
-GuardId route_guard(Board *board, ValueId value, bool is_inverted, int32_t cycle, BusSet buses);
-/* The first cycle in which a new stay that is written in `cycle` needs its register. */
-int32_t route_claim_start(const Board *board, ValueId id, int32_t cycle);
-/* The fewest moves that take the value to the station, or UNREACHABLE. */
-uint32_t route_distance(const Board *board, ValueId id, StationId station);
-/* The cycles, up to `limit`, in which one move can take the value to the station; any station with NO_ID. */
-Window route_window(const Board *board, ValueId id, StationId station, int32_t limit, Sources sources);
+GuardId route_guard(ReservationTable *table, ValueId value, bool is_inverted, int32_t cycle, BusSet buses);
+/* The first cycle in which a new range that is written in `cycle` needs its register. */
+int32_t route_claim_start(const ReservationTable *table, ValueId id, int32_t cycle);
+/* The fewest moves that take the value to the storage, or UNREACHABLE. */
+uint32_t route_distance(const ReservationTable *table, ValueId id, StorageId storage);
+/* The cycles, up to `limit`, in which one move can take the value to the storage; any storage with NO_ID. */
+Window route_window(const ReservationTable *table, ValueId id, StorageId storage, int32_t limit,
+                    Sources sources);
 /* Has the value in the register from the cycle after `write` until `ready`, with at most `depth` copies on
  * the way. Returns 0 on failure. */
-StayId route_copy_at(Board *board, ValueId value, RegisterId holder, int32_t write, int32_t ready,
-                     uint32_t depth);
+RangeId route_copy_at(ReservationTable *table, ValueId value, RegisterId holder, int32_t write, int32_t ready,
+                      uint32_t depth);
 #endif

@@ -2,22 +2,26 @@
 
 #include "scheduler/place/route.h"
 
-const Task *save_home(const Board *board, ValueId value)
+const Vertex *save_home(const ReservationTable *table, ValueId value)
 {
-    TaskId id = board->interval ? NO_ID : graph_value(board->graph, value)->commit;
-    if (id == NO_ID || board->cycles[id] != UNPLACED)
+    VertexId id = table->interval ? NO_ID : graph_value(table->graph, value)->commit;
+    if (id == NO_ID || table->cycles[id] != UNPLACED)
         return NULL;
-    const Task *commit = graph_task(board->graph, id);
-    return commit->previous_exit == NO_ID || board->cycles[commit->previous_exit] != UNPLACED ? commit : NULL;
+    const Vertex *commit = graph_vertex(table->graph, id);
+    /* That port is no register for a result to be written back to. */
+    if (commit->destination == table->target->return_address &&
+        table->target->machine->always_write_back_results)
+        return NULL;
+    return commit->previous_exit == NO_ID || table->cycles[commit->previous_exit] != UNPLACED ? commit : NULL;
 }
 
-static RegisterId roomiest_register(const Board *board, IdArray registers, int32_t cycle)
+static RegisterId roomiest_register(const ReservationTable *table, IdArray registers, int32_t cycle)
 {
     RegisterId best = NO_ID;
-    int32_t most = board->interval ? MIN(board->interval / 2, 3) : FAR_FUTURE - 1;
+    int32_t most = table->interval ? MIN(table->interval / 2, 3) : FAR_FUTURE - 1;
     ARRAY_EACH (id, registers) {
-        int32_t room = location_room(board, *id, cycle);
-        if (room == FAR_FUTURE || (board->interval && room > 24))
+        int32_t room = location_room(table, *id, cycle);
+        if (room == FAR_FUTURE || (table->interval && room > 24))
             return *id;
         if (room > most) {
             most = room;
@@ -27,40 +31,41 @@ static RegisterId roomiest_register(const Board *board, IdArray registers, int32
     return best;
 }
 
-RegisterId save_register(const Board *board, FileId file, int32_t cycle)
+RegisterId save_register(const ReservationTable *table, FileId file, int32_t cycle)
 {
-    return roomiest_register(board, board->graph->temporaries[file], cycle);
+    return roomiest_register(table, table->graph->temporaries[file], cycle);
 }
 
 /* The copies that the users still to be placed would need from the file. */
-static uint32_t count_detours(const Board *board, ValueId id, FileId file)
+static uint32_t count_detours(const ReservationTable *table, ValueId id, FileId file)
 {
-    const Target *target = board->target;
+    const Target *target = table->target;
     uint32_t detours = 0;
-    ARRAY_EACH (user, graph_value(board->graph, id)->users) {
-        const Task *task = graph_task(board->graph, *user);
-        uint32_t input = ids_find(task->inputs, id), least = task->ways.count ? UNREACHABLE : 1;
-        if (board->cycles[*user] != UNPLACED || input == NO_ID)
+    ARRAY_EACH (user, graph_value(table->graph, id)->users) {
+        const Vertex *vertex = graph_vertex(table->graph, *user);
+        uint32_t input = ids_find(vertex->inputs, id), least = vertex->alternatives.count ? UNREACHABLE : 1;
+        if (table->cycles[*user] != UNPLACED || input == NO_ID)
             continue;
-        if (task->kind == TASK_COMMIT)
-            least = target_hops(target, file, target_station_of(board->target, task->destination));
-        ARRAY_EACH (way, task->ways)
-            least = MIN(least,
-                        target_hops(target, file, target_port_station(target, (*way)->operands[input].port)));
+        if (vertex->kind == VERTEX_COMMIT)
+            least = target_hops(target, file, target_storage_of(table->target, vertex->destination));
+        ARRAY_EACH (alternative, vertex->alternatives)
+            least =
+                MIN(least, target_hops(target, file,
+                                       target_port_storage(target, (*alternative)->operands[input].port)));
         detours += least - 1;
     }
     return detours;
 }
 
-uint32_t save_rank_files(const Board *board, ValueId value, FileId *files)
+uint32_t save_rank_files(const ReservationTable *table, ValueId value, FileId *files)
 {
-    const Target *target = board->target;
+    const Target *target = table->target;
     uint32_t count = 0, file_count = target->machine->files.count, costs[MACHINE_FILE_LIMIT];
     for (uint32_t turn = 0; turn < file_count; turn++) {
         FileId file = (turn + value) % file_count;
-        if (!target_station(target, file)->holds_words)
+        if (!storage_holds(target, target_storage(target, file), graph_value(table->graph, value)->bits))
             continue;
-        uint32_t cost = target->is_sparse ? count_detours(board, value, file) : 0, position = count++;
+        uint32_t cost = target->is_sparse ? count_detours(table, value, file) : 0, position = count++;
         for (; position && costs[position - 1] > cost; position--) {
             costs[position] = costs[position - 1];
             files[position] = files[position - 1];
@@ -72,54 +77,55 @@ uint32_t save_rank_files(const Board *board, ValueId value, FileId *files)
 }
 
 /* `registers` all lie in one file. */
-static bool save_in(Board *board, ValueId value, IdArray registers, int32_t limit)
+static bool save_in(ReservationTable *table, ValueId value, IdArray registers, int32_t limit)
 {
     if (!registers.count)
         return false;
-    StationId file = target_station_of(board->target, registers.items[0]);
-    Window window = route_window(board, value, file, limit, FROM_ANYWHERE);
+    StorageId file = target_storage_of(table->target, registers.items[0]);
+    Window window = route_window(table, value, file, limit, FROM_ANYWHERE);
     for (int32_t write = MAX(window.first, window.last - 4 * COPY_SPAN); write <= window.last; write++) {
-        if (!transport_may_fit(board, NO_ID, file, write))
+        if (!transport_may_fit(table, NO_ID, file, write))
             continue;
-        RegisterId holder = roomiest_register(board, registers, route_claim_start(board, value, write));
-        StayId copy = holder == NO_ID ? 0 : route_copy_at(board, value, holder, write, write + 1, 0);
+        RegisterId holder = roomiest_register(table, registers, route_claim_start(table, value, write));
+        RangeId copy = holder == NO_ID ? 0 : route_copy_at(table, value, holder, write, write + 1, 0);
         if (copy) {
-            stay_open(board, copy);
+            range_open(table, copy);
             return true;
         }
     }
     return false;
 }
 
-bool save_value(Board *board, ValueId id)
+bool save_value(ReservationTable *table, ValueId id)
 {
-    const Value *value = graph_value(board->graph, id);
-    StayId keeper = board->values[id].keeper;
-    bool leaves_register = keeper && board_is_register(board, board->stays[keeper].location);
-    STAYS_EACH (each, board, id) {
-        const Stay *stay = &board->stays[each];
-        if (each != keeper && stay->kind == STAY_PLAIN && board_is_register(board, stay->location) &&
-            stay->bits == value->bits &&
-            (stay->pins ||
-             (!board->interval && location_room(board, stay->location, stay->to + 1) == FAR_FUTURE))) {
-            stay_open(board, each);
+    const Value *value = graph_value(table->graph, id);
+    RangeId open_range = table->values[id].open_range;
+    bool leaves_register = open_range && table_is_register(table, table->ranges[open_range].location);
+    RANGES_EACH(each, table, id)
+    {
+        const LiveRange *range = &table->ranges[each];
+        if (each != open_range && range->kind == RANGE_PLAIN && table_is_register(table, range->location) &&
+            range->bits == value->bits &&
+            (range->pins ||
+             (!table->interval && location_room(table, range->location, range->to + 1) == FAR_FUTURE))) {
+            range_open(table, each);
             return true;
         }
     }
-    Window window = route_window(board, id, NO_ID, FAR_FUTURE / 2, FROM_ANYWHERE);
-    int32_t limit = MAX(board->frontier, window.first) + RELAY_SPAN;
-    const Task *home = save_home(board, id);
-    if (home && save_in(board, id, (IdArray){(RegisterId[]){home->destination}, 1, 1}, limit))
+    Window window = route_window(table, id, NO_ID, FAR_FUTURE / 2, FROM_ANYWHERE);
+    int32_t limit = MAX(table->frontier, window.first) + RELAY_SPAN;
+    const Vertex *home = save_home(table, id);
+    if (home && save_in(table, id, (IdArray){(RegisterId[]){home->destination}, 1, 1}, limit))
         return true;
     if (value->is_guard && value->bits == 1 && !leaves_register)
-        ARRAY_EACH (holder, board->target->guard_registers)
-            if (target_station(board->target, target_station_of(board->target, *holder))->output_buses &&
-                save_in(board, id, (IdArray){holder, 1, 1}, limit))
+        ARRAY_EACH (holder, table->target->guard_registers)
+            if (target_storage(table->target, target_storage_of(table->target, *holder))->output_buses &&
+                save_in(table, id, (IdArray){holder, 1, 1}, limit))
                 return true;
     FileId files[MACHINE_FILE_LIMIT];
-    uint32_t count = save_rank_files(board, id, files);
+    uint32_t count = save_rank_files(table, id, files);
     for (uint32_t index = 0; index < count; index++)
-        if (save_in(board, id, board->graph->temporaries[files[index]], limit))
+        if (save_in(table, id, table->graph->temporaries[files[index]], limit))
             return true;
     return false;
 }

@@ -1,7 +1,10 @@
 /* The calling convention. The caller saves what the callee really overwrites. Arguments and results beyond
  * the registers pass through one static area, which is safe because they are read before anything else is
- * called. */
-#include "scheduler/link/data.h"
+ * called.
+ *
+ * What must hold for a call to become a jump: the callee reads nothing in this frame and returns only once,
+ * and the stack is as it was on entry, so there is no variable array and no switching of stacks. */
+#include "scheduler/module/data_layout.h"
 #include "scheduler/prepare/prepare.h"
 
 typedef struct {
@@ -29,6 +32,7 @@ const MemoryAccess *private_memory(const Function *function, Operand object)
     MemoryAccess access = {.space = function->target->data_space,
                            .size_bytes = function->target->word_bytes,
                            .is_safe = true,
+                           .is_private = true,
                            .object = object};
     return ARENA_COPY(function->arena, &access, 1);
 }
@@ -46,16 +50,16 @@ static Operand address_number(const Function *function, uint64_t address)
 static Operand lower_address(Convention *convention, Operand operand)
 {
     const Function *function = convention->function;
-    const Compilation *compilation = function->compilation;
-    if (operand.kind == OPERAND_GLOBAL && !compilation->module->globals.items[operand.id].is_heap_start)
+    const Backend *backend = function->backend;
+    if (operand.kind == OPERAND_GLOBAL && !backend->module->globals.items[operand.id].is_heap_start)
         return address_number(function,
-                              compilation->data.global_addresses[operand.id] + (uint64_t)operand.offset);
+                              backend->data.global_addresses[operand.id] + (uint64_t)operand.offset);
     if (operand.kind != OPERAND_FRAME)
         return operand;
     uint64_t offset = function->object_offsets[operand.id] + (uint64_t)operand.offset;
     if (!function->has_stack_frame)
-        return address_number(function, compilation->data.fixed_frames + offset);
-    Operand sum = cfg_new_value(convention->cfg), base = operand_register(compilation->stack_pointer);
+        return address_number(function, backend->data.fixed_frames + offset);
+    Operand sum = cfg_new_value(convention->cfg), base = operand_register(backend->stack_pointer);
     emit(convention, offset ? step_binary(function->arena, function->target->word.add, sum, base,
                                           address_number(function, offset))
                             : step_copy(function->arena, sum, base));
@@ -67,11 +71,11 @@ static StepArray pass_in_memory(const Convention *convention, OperandArray *oper
                                 bool stores)
 {
     const Function *function = convention->function;
-    uint32_t limit = first + function->compilation->argument_registers;
+    uint32_t limit = first + function->backend->argument_registers;
     StepArray steps = {0};
     for (uint32_t index = limit; index < operands->count; index++) {
         Operand address =
-            address_number(function, function->compilation->data.argument_area +
+            address_number(function, function->backend->data.argument_area +
                                          (uint64_t)(index - limit) * function->target->word_bytes);
         ARRAY_PUSH(function->arena, steps,
                    word_access(function, stores, address, operands->items[index],
@@ -119,11 +123,11 @@ static void lower_call(Convention *convention, Node *node, Step call)
 static void lower_stack_step(Convention *convention, const Step *step)
 {
     const Function *function = convention->function;
-    Operand pointer = operand_register(function->compilation->stack_pointer);
+    Operand pointer = operand_register(function->backend->stack_pointer);
     bool stores = step->opcode == MACHINE_WRITE_STACK;
     Operand value = stores ? step->inputs.items[0] : step->outputs.items[0];
-    if (function->dynamic_top.kind == OPERAND_UNDEFINED || (stores && step->is_volatile)) {
-        emit(convention, step_copy(function->arena, stores ? pointer : value, stores ? value : pointer));
+    if (function->dynamic_top.kind == OPERAND_UNDEFINED) {
+        emit(convention, step_copy(function->arena, value, pointer));
         return;
     }
     /* Of any class, since moving the top hands memory from one object to another. */
@@ -199,8 +203,7 @@ static bool survey(Function *function)
     bool keeps_port = true;
     ARRAY_EACH (id, cfg->order)
         ARRAY_EACH (step, cfg_node(cfg, *id)->steps)
-            if (step->opcode == MACHINE_WRITE_STACK && !step->is_volatile &&
-                function->dynamic_top.kind == OPERAND_UNDEFINED) {
+            if (step->opcode == MACHINE_WRITE_STACK && function->dynamic_top.kind == OPERAND_UNDEFINED) {
                 function->dynamic_top = (Operand){OPERAND_FRAME, cfg->frame.count, 0};
                 ARRAY_PUSH(cfg->arena, cfg->frame,
                            (FrameObject){function->target->word_bytes, function->target->word_bytes});
@@ -210,15 +213,13 @@ static bool survey(Function *function)
         if (node->is_address_taken)
             demote_landing_parameters(function, node);
         Step *call = node_control(node);
-        keeps_port &= !node_is_assembly(node);
+        keeps_port &= !node->is_assembly;
         if (!call || call->opcode != MACHINE_CALL)
             continue;
-        const MachineFunction *callee =
-            compilation_callee(function->compilation, call->inputs.items[0])->source;
         call->is_tail_call &= function_optimises(function, OPTIMISE_TAIL_CALLS) &&
-                              !(callee && callee->returns_twice) &&
+                              !call_returns_twice(function->backend, call) &&
                               function->dynamic_top.kind == OPERAND_UNDEFINED &&
-                              function->id != cfg->module->entry && !function->compilation->switches_stacks;
+                              function->id != cfg->module->entry && !function->backend->switches_stacks;
         keeps_port &= call->is_tail_call;
     }
     return keeps_port;
@@ -244,7 +245,7 @@ static void lower_entry(Convention *convention, bool keeps_port)
         emit(convention, step_copy(function->arena, convention->return_address, operand_register(port)));
     if (function->dynamic_top.kind != OPERAND_UNDEFINED) {
         Step start =
-            step_copy(function->arena, NO_OPERAND, operand_register(function->compilation->stack_pointer));
+            step_copy(function->arena, NO_OPERAND, operand_register(function->backend->stack_pointer));
         start.opcode = MACHINE_WRITE_STACK;
         lower_stack_step(convention, &start);
     }

@@ -17,8 +17,8 @@ static void step_back(const Function *function, const Step *step, RegisterSet *l
 static RegisterSet live_on_exit(const Function *function, const RegisterSet *on_entry, const Node *node)
 {
     RegisterSet live = {0};
-    if (function->compilation->stack_pointer != NO_ID)
-        registers_add(&live, function->compilation->stack_pointer);
+    if (function->backend->stack_pointer != NO_ID)
+        registers_add(&live, function->backend->stack_pointer);
     ARRAY_EACH (edge, node->successors)
         registers_unite(&live, &on_entry[edge->to]);
     return live;
@@ -41,24 +41,24 @@ static const RegisterSet *find_live_registers(const Function *function)
     return on_entry;
 }
 
-static Item control_item(const Function *function, const RegisterSet *on_entry, const Node *node,
-                         NodeId onward)
+static RegionStep control_item(const Function *function, const RegisterSet *on_entry, const Node *node,
+                               NodeId onward)
 {
     const Step *step = node_control(node);
     if (step->opcode == MACHINE_BRANCH) {
         bool is_inverted = node->successors.items[0].to == onward;
         const Edge *taken = &node->successors.items[is_inverted];
-        return (Item){.step = step,
-                      .exit = EXIT_BRANCH,
-                      .destination = {OPERAND_NODE, taken->to, 0},
-                      .is_inverted = is_inverted,
-                      .probability = taken->probability,
-                      .live_beyond = on_entry[taken->to]};
+        return (RegionStep){.step = step,
+                            .exit = EXIT_BRANCH,
+                            .destination = {OPERAND_NODE, taken->to, 0},
+                            .is_inverted = is_inverted,
+                            .probability = taken->probability,
+                            .live_beyond = on_entry[taken->to]};
     }
-    Item item = {.step = step,
-                 .exit = step->opcode == MACHINE_CALL && !step->is_tail_call ? EXIT_CALL : EXIT_JUMP,
-                 .destination = step->inputs.items[0],
-                 .live_beyond = live_on_exit(function, on_entry, node)};
+    RegionStep item = {.step = step,
+                       .exit = step->opcode == MACHINE_CALL && !step->is_tail_call ? EXIT_CALL : EXIT_JUMP,
+                       .destination = step->inputs.items[0],
+                       .live_beyond = live_on_exit(function, on_entry, node)};
     Step passing = *step;
     passing.inputs = (OperandArray){step->inputs.items + 1, step->inputs.count - 1, 0};
     step_back(function, &passing, &item.live_beyond);
@@ -70,7 +70,7 @@ static void annotate_items(Region *region)
     RegisterSet live = {0};
     uint32_t oldest_transient = NO_ID; /* that a later item uses */
     for (uint32_t index = region->items.count; index--;) {
-        Item *item = &region->items.items[index];
+        RegionStep *item = &region->items.items[index];
         item->live_after = live;
         item->is_glued = oldest_transient != NO_ID;
         if (item->exit) {
@@ -100,11 +100,11 @@ static void flatten(Region *region, const RegisterSet *on_entry, NodeId next, bo
         ARRAY_EACH (step, node->steps)
             ARRAY_PUSH(function->arena, region->items,
                        step == node_control(node) ? control_item(function, on_entry, node, onward)
-                                                  : (Item){.step = step});
+                                                  : (RegionStep){.step = step});
     }
-    if (!region->items.count || ARRAY_LAST(region->items).exit <= EXIT_BRANCH) {
-        Item last = {.exit = falls || next == NO_ID ? EXIT_FALL : EXIT_JUMP,
-                     .destination = {OPERAND_NODE, next, 0}};
+    if (!region->items.count || region_step_goes_on(&ARRAY_LAST(region->items))) {
+        RegionStep last = {.exit = falls || next == NO_ID ? EXIT_FALL : EXIT_JUMP,
+                           .destination = {OPERAND_NODE, next, 0}};
         last.live_beyond = next == NO_ID ? live_on_exit(function, on_entry, &(Node){0}) : on_entry[next];
         ARRAY_PUSH(function->arena, region->items, last);
     }

@@ -3,7 +3,7 @@
  * nothing in flight can disturb the code beyond. */
 #ifndef SCHEDULER_REGION_REGION_H
 #define SCHEDULER_REGION_REGION_H
-#include "scheduler/function.h"
+#include "scheduler/module/function.h"
 
 typedef enum { EXIT_NONE, EXIT_BRANCH, EXIT_JUMP, EXIT_CALL, EXIT_FALL } ExitKind;
 
@@ -12,12 +12,19 @@ typedef struct {
     const Step *step; /* NULL for a plain jump or a fall */
     ExitKind exit;
     Operand destination;
-    bool is_inverted;                    /* a branch that is taken if its condition is 0 */
-    bool is_glued;                       /* a transient ties it to the next item */
-    uint32_t trip_count;                 /* of a loop's branch that `hwloop` is to replace; else 0 */
+    bool is_inverted;           /* a branch that is taken if its condition is 0 */
+    bool is_glued;              /* a transient ties it to the next item */
+    bool has_independent_trips; /* of the branch that repeats a loop: see LoopFacts */
+    uint32_t trip_count;        /* of a loop's branch that `hwloop` is to replace; else 0 */
+    Operand counter; /* of that branch: the register with the real count, if `trip_count` is only the least */
     float probability;                   /* that a branch is taken */
     RegisterSet live_beyond, live_after; /* where the exit leads; and for the next item */
-} Item;
+} RegionStep;
+
+static inline bool region_step_goes_on(const RegionStep *item)
+{
+    return item->exit == EXIT_NONE || item->exit == EXIT_BRANCH;
+}
 
 /* An address that is known only once all code is placed. */
 typedef struct {
@@ -26,10 +33,10 @@ typedef struct {
     Operand target;
     bool is_relative;    /* to that jump */
     uint8_t shift, bits; /* the part that is wanted; 0 bits for all */
-} Late;
+} LateAddress;
 
 typedef struct {
-    Late late;
+    LateAddress late;
     uint32_t instruction, jump; /* in the region */
     uint32_t bus;               /* of the move; NO_ID for the long immediate of that `index` */
     uint32_t index;
@@ -37,35 +44,41 @@ typedef struct {
     bool sign_extends;
 } Fixup;
 
-/* A jump to a node, whose last delay slots nothing needs. */
+/* The instructions that are as the user wrote them. */
 typedef struct {
-    uint32_t jump, idle_slots;
-    GuardId guard;
-    NodeId destination;
-} Opening;
+    const Step *step;
+    uint32_t first, end;
+} AssemblySpan;
 
 typedef struct {
     InstructionArray instructions;
     ARRAY(Fixup) fixups;
+    const Step *
+        *performed; /* by instruction and bus: the step that the move starts. A hint for the validator */
+    ARRAY(AssemblySpan) assemblies; /* in order */
+    /* The first instructions, which are left out of the program: every edge into the region has run them. */
+    uint32_t skipped;
     uint32_t bypasses, delay_slots, filled_delay_slots;
-    uint32_t last_branch_end; /* the instruction after the delay slots of the last branch */
-    ARRAY(Opening) openings;
     RegisterSet written;
 } Code;
+
+typedef struct Layout Layout;
 
 struct Region {
     Function *function;
     IdArray nodes;
-    ARRAY(Item) items; /* the last is an exit, and no branch */
-    float frequency;   /* for each call of the function */
-    bool is_loop;      /* one node, whose only branch leads back to it */
+    ARRAY(RegionStep) items; /* the last is an exit, and no branch */
+    float frequency;         /* for each call of the function */
+    bool is_loop;            /* one node, whose only branch leads back to it */
 
     /* Set by region_schedule(). */
     Arena *arena;
     Diagnostics diagnostics;
     bool lacks_registers;
+    Arena *layout_arena;
+    Layout *layout; /* until the code is made from it */
     Code code;
-    uint32_t address;
+    uint32_t address; /* of its instruction 0, even if that is skipped */
 };
 
 /* Sets the function's `regions`, the entry's first. */
@@ -74,6 +87,4 @@ void regions_form(Function *function);
  * control goes on to at its end, or NO_ID. */
 void regions_flatten(Function *function, const NodeId *next);
 void regions_print(const Function *function, Text *text);
-/* Regions may be scheduled on different threads. */
-void region_schedule(Region *region);
 #endif

@@ -2,15 +2,34 @@
 
 static const struct {
     OperationId narrow, wide, branch, relative_branch;
-    Relation mirror;
-} relations[RELATION_NONE] = {
-#define RELATION(NAME, MIRROR)                                                                               \
-    [RELATION_##NAME] = {OPERATION_##NAME, OPERATION_##NAME##64, OPERATION_B##NAME, OPERATION_B##NAME##R,    \
-                         RELATION_##MIRROR}
-    RELATION(EQ, EQ), RELATION(NE, NE),   RELATION(GT, LT),   RELATION(LE, GE),   RELATION(LT, GT),
-    RELATION(GE, LE), RELATION(GTU, LTU), RELATION(LEU, GEU), RELATION(LTU, GTU), RELATION(GEU, LEU),
+    Relation mirror, negation, in_other_order;
+    Order order;
+} relations[RELATION_NONE + 1] = {
+#define RELATION(NAME, MIRROR, NEGATION, OTHER, ORDER)                                                       \
+    [RELATION_##NAME] = {OPERATION_##NAME,  OPERATION_##NAME##64, OPERATION_B##NAME, OPERATION_B##NAME##R,   \
+                         RELATION_##MIRROR, RELATION_##NEGATION,  RELATION_##OTHER,  ORDER_##ORDER}
+    RELATION(EQ, EQ, NE, EQ, NONE),        RELATION(NE, NE, EQ, NE, NONE),
+    RELATION(GT, LT, LE, GTU, SIGNED),     RELATION(LE, GE, GT, LEU, SIGNED),
+    RELATION(LT, GT, GE, LTU, SIGNED),     RELATION(GE, LE, LT, GEU, SIGNED),
+    RELATION(GTU, LTU, LEU, GT, UNSIGNED), RELATION(LEU, GEU, GTU, LE, UNSIGNED),
+    RELATION(LTU, GTU, GEU, LT, UNSIGNED), RELATION(GEU, LEU, LTU, GE, UNSIGNED),
 #undef RELATION
 };
+
+Relation relation_negate(Relation relation)
+{
+    return relations[relation].negation;
+}
+
+Order relation_order(Relation relation)
+{
+    return relations[relation].order;
+}
+
+Relation relation_switch_order(Relation relation)
+{
+    return relations[relation].in_other_order;
+}
 
 Relation relation_mirror(Relation relation)
 {

@@ -3,7 +3,6 @@
 #define SCHEDULER_TARGET_CONDITIONS_H
 #include "scheduler/target/target.h"
 
-/* A relation and its negation differ in bit 0. */
 typedef enum {
     RELATION_EQ,
     RELATION_NE,
@@ -18,11 +17,13 @@ typedef enum {
     RELATION_NONE,
 } Relation;
 
-static inline Relation relation_negate(Relation relation)
-{
-    return (Relation)(relation ^ 1);
-}
+typedef enum { ORDER_NONE, ORDER_SIGNED, ORDER_UNSIGNED } Order;
 
+Relation relation_negate(Relation relation);
+/* ORDER_NONE for equality, its negation and RELATION_NONE. */
+Order relation_order(Relation relation);
+/* The same in the other order. */
+Relation relation_switch_order(Relation relation);
 /* For the operands in the other order. */
 Relation relation_mirror(Relation relation);
 /* RELATION_NONE unless the operation compares words. */

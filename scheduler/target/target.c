@@ -1,5 +1,9 @@
-/* Stations, routes, registers, guards and immediates. */
+/* Storages, routes, registers, guards and immediates. */
 #include "scheduler/target/target.h"
+
+#include "cfg/cfg.h"
+#include "machine/vector.h"
+#include "scheduler/target/conditions.h"
 
 #include <string.h>
 
@@ -10,56 +14,96 @@ enum {
     GUARD_REGISTER_LIMIT = 16,
     IMMEDIATE_REGISTER_LIMIT = 4,
     NAMED_REGISTER_ROOM = 48,
+    LEAST_VECTOR_REGISTERS = 4,
+    VECTOR_REGISTER_LIMIT = 32,
 };
 
-static void add_port(Arena *arena, const Machine *machine, Station *station, PortId id)
+static void add_port(Arena *arena, const Machine *machine, BusSet buses, Storage *storage, PortId id)
 {
     const Port *port = &machine->ports.items[id];
-    station->input_buses |= port->input_buses;
-    station->output_buses |= port->output_buses;
-    if (port->input_buses)
-        ARRAY_PUSH(arena, station->input_ports, id);
-    if (port->output_buses)
-        ARRAY_PUSH(arena, station->output_ports, id);
+    storage->input_buses |= port->input_buses & buses;
+    storage->output_buses |= port->output_buses & buses;
+    if (port->input_buses & buses)
+        ARRAY_PUSH(arena, storage->input_ports, id);
+    if (port->output_buses & buses)
+        ARRAY_PUSH(arena, storage->output_ports, id);
 }
 
-static void find_stations(Arena *arena, Target *target)
+static bool is_plain_file(const RegisterFile *file, uint32_t bits)
+{
+    return !file->is_immediate_unit && file->type != FILE_RESERVED && file->width_bits >= bits &&
+           file->size > file->has_zero_register;
+}
+
+/* Vectors need a file of their own, beside one for words. */
+static bool has_vector_file(const Machine *machine, uint32_t bits)
+{
+    bool has_wide = false, has_narrow = false;
+    ARRAY_EACH (file, machine->files) {
+        has_wide |= is_plain_file(file, bits) && file->size >= LEAST_VECTOR_REGISTERS;
+        has_narrow |= is_plain_file(file, machine->word_bits) && file->width_bits < bits;
+    }
+    return has_wide && has_narrow;
+}
+
+static uint32_t find_vector_bits(const Machine *machine)
+{
+    uint32_t most = 0;
+    ARRAY_EACH (unit, machine->units)
+        ARRAY_EACH (implemented, unit->operations) {
+            const Operation *operation = &machine->operations.items[implemented->operation];
+            for (uint32_t index = 0; index < operation->input_count + operation->output_count; index++) {
+                uint32_t bits = operation->operands[index].width_bits;
+                if (bits > most && operand_is_wide(machine, operation, index) &&
+                    has_vector_file(machine, bits))
+                    most = bits;
+            }
+        }
+    return most;
+}
+
+static void find_storages(Arena *arena, Target *target, BusSet buses)
 {
     const Machine *machine = target->machine;
+    target->vector_bits = find_vector_bits(machine);
+    uint32_t widest = MAX(target->word_bits, target->vector_bits);
     ARRAY_EACH (file, machine->files) {
-        Station station = {.width_bits = MIN(file->width_bits, target->word_bits)};
+        Storage storage = {.holds_vectors = target->vector_bits && is_plain_file(file, target->vector_bits)};
+        storage.width_bits = storage.holds_vectors ? widest : MIN(file->width_bits, target->word_bits);
         ARRAY_EACH (port, file->ports)
-            add_port(arena, machine, &station, *port);
-        station.holds_words = !file->is_immediate_unit && file->type != FILE_RESERVED &&
-                              file->width_bits >= target->word_bits && file->size > file->has_zero_register;
-        ARRAY_PUSH(arena, target->stations, station);
+            add_port(arena, machine, buses, &storage, *port);
+        storage.holds_words = is_plain_file(file, target->word_bits) && !storage.holds_vectors;
+        ARRAY_PUSH(arena, target->storages, storage);
     }
     for (PortId port = 0; port < machine->ports.count; port++) {
-        Station station = {.width_bits = MIN(machine->ports.items[port].width_bits, target->word_bits)};
+        Storage storage = {.width_bits = MIN(machine->ports.items[port].width_bits, widest)};
         if (machine->ports.items[port].unit != NO_ID)
-            add_port(arena, machine, &station, port);
-        ARRAY_PUSH(arena, target->stations, station);
+            add_port(arena, machine, buses, &storage, port);
+        ARRAY_PUSH(arena, target->storages, storage);
     }
+    target->wide_buses = ARENA_NEW(arena, BusSet, widest + 1);
     for (BusId bus = 0; bus < machine->buses.count; bus++)
-        for (uint32_t bits = 0; bits <= MIN(machine->buses.items[bus].width_bits, 64); bits++)
+        for (uint32_t bits = 0; bits <= MIN(machine->buses.items[bus].width_bits, widest); bits++)
             target->wide_buses[bits] |= buses_only(bus);
 }
 
-/* Breadth first, through the files that hold words. */
-static void find_hops_from(Arena *arena, Target *target, Station *source)
+/* Breadth first, through the files that hold words, and from a wide source those that hold vectors. */
+static void find_hops_from(Arena *arena, Target *target, Storage *source)
 {
-    uint32_t count = target->stations.count;
+    uint32_t count = target->storages.count;
     source->hops = memset(ARENA_NEW(arena, uint8_t, count), UNREACHABLE, count);
     BusSet buses = source->output_buses;
     for (uint8_t hops = 1; buses && hops < UNREACHABLE; hops++) {
         BusSet next = 0;
-        for (StationId id = 0; id < count; id++) {
-            const Station *station = target_station(target, id);
-            uint32_t bits = MIN(source->width_bits, station->width_bits);
-            if (source->hops[id] != UNREACHABLE || !(buses & station->input_buses & target->wide_buses[bits]))
+        for (StorageId id = 0; id < count; id++) {
+            const Storage *storage = target_storage(target, id);
+            uint32_t bits = MIN(source->width_bits, storage->width_bits);
+            if (source->hops[id] != UNREACHABLE || !(buses & storage->input_buses & target->wide_buses[bits]))
                 continue;
             source->hops[id] = hops;
-            next |= station->holds_words ? station->output_buses : 0;
+            next |= storage->holds_words || (storage->holds_vectors && source->width_bits > target->word_bits)
+                        ? storage->output_buses
+                        : 0;
         }
         buses = next;
     }
@@ -67,14 +111,14 @@ static void find_hops_from(Arena *arena, Target *target, Station *source)
 
 static void find_hops(Arena *arena, Target *target)
 {
-    ARRAY_EACH (station, target->stations)
-        if (station->output_buses)
-            find_hops_from(arena, target, station);
+    ARRAY_EACH (storage, target->storages)
+        if (storage->output_buses)
+            find_hops_from(arena, target, storage);
 }
 
 static bool exchange_words(const Target *target, FileId first, FileId second)
 {
-    return target_station(target, first)->holds_words && target_station(target, second)->holds_words &&
+    return target_storage(target, first)->holds_words && target_storage(target, second)->holds_words &&
            target_hops(target, first, second) != UNREACHABLE &&
            target_hops(target, second, first) != UNREACHABLE;
 }
@@ -97,8 +141,8 @@ static void keep_connected_files(Arena *arena, Target *target)
     }
     bool changed = false;
     for (FileId file = 0; file < machine->files.count; file++)
-        if (target->stations.items[file].holds_words && !exchange_words(target, best, file)) {
-            target->stations.items[file].holds_words = false;
+        if (target->storages.items[file].holds_words && !exchange_words(target, best, file)) {
+            target->storages.items[file].holds_words = false;
             changed = true;
         }
     if (changed)
@@ -119,24 +163,24 @@ static RegisterId add_register(Arena *arena, Target *target, FileId file, uint32
 {
     Terminal terminal = {.kind = TERMINAL_REGISTER, .file = file, .index = index};
     ARRAY_PUSH(arena, target->locations, (Location){file, terminal, {NO_ID, NO_ID}, 0, false});
-    ARRAY_PUSH(arena, target->stations.items[file].registers, target->locations.count - 1);
+    ARRAY_PUSH(arena, target->storages.items[file].registers, target->locations.count - 1);
     return target->locations.count - 1;
 }
 
 static Location port_location(const Target *target, PortId port)
 {
     Terminal terminal = {.kind = TERMINAL_PORT, .port = port, .operation = NO_ID};
-    return (Location){target_port_station(target, port),
+    return (Location){target_port_storage(target, port),
                       terminal,
                       {NO_ID, NO_ID},
                       0,
                       target->machine->ports.items[port].no_register};
 }
 
-static bool is_fed_by_registers(const Target *target, StationId station)
+static bool is_fed_by_registers(const Target *target, StorageId storage)
 {
     for (FileId file = 0; file < target->machine->files.count; file++)
-        if (target_station(target, file)->holds_words && target_hops(target, file, station) != UNREACHABLE)
+        if (target_storage(target, file)->holds_words && target_hops(target, file, storage) != UNREACHABLE)
             return true;
     return false;
 }
@@ -151,9 +195,10 @@ static bool guard_is_useful(const Target *target, GuardId id)
     BusSet into_registers = 0;
     for (FileId file = 0; file < machine->files.count; file++)
         into_registers |=
-            target_station(target, file)->holds_words ? target_station(target, file)->input_buses : 0;
+            target_storage(target, file)->holds_words ? target_storage(target, file)->input_buses : 0;
     PortId trigger = machine->units.items[machine->control_unit].trigger;
-    if (trigger == NO_ID || !(guard->buses & machine->ports.items[trigger].input_buses) ||
+    if (trigger == NO_ID ||
+        !(guard->buses & target_storage(target, target_port_storage(target, trigger))->input_buses) ||
         !(guard->buses & into_registers & target->wide_buses[target->word_bits]))
         return false;
     if (guard->kind == GUARD_PORT)
@@ -197,15 +242,15 @@ static void find_guard_registers(Arena *arena, Target *target)
         ARRAY_EACH (id, guards) {
             const Guard *guard = &machine->guards.items[*id];
             const RegisterFile *file = &machine->files.items[guard->file];
-            Station *station = &target->stations.items[guard->file];
+            Storage *storage = &target->storages.items[guard->file];
             uint32_t limit = from_word_files ? MIN(MAX(file->size / 8, 1), 3) : GUARD_REGISTER_LIMIT;
-            if (station->holds_words != from_word_files || target->guard_registers.count >= limit)
+            if (storage->holds_words != from_word_files || target->guard_registers.count >= limit)
                 continue;
             RegisterId added = add_register(arena, target, guard->file, guard->index);
             Location *location = &target->locations.items[added];
             set_guards(target, location, *id,
                        (int32_t)(machine->guard_latency_cycles + file->guard_latency_cycles) - 1);
-            station->holds_guards = true;
+            storage->holds_guards = true;
             ARRAY_PUSH(arena, target->guard_registers, added);
             for (int inverted = 0; inverted < 2; inverted++)
                 target->can_guard[inverted] = location->guards[inverted] != NO_ID;
@@ -222,12 +267,27 @@ static void find_word_registers(Arena *arena, Target *target)
                 continue;
             if (file->is_immediate_unit && index < IMMEDIATE_REGISTER_LIMIT)
                 add_register(arena, target, id, index);
-            if (!target_station(target, id)->holds_words || (file->has_zero_register && !index) ||
+            if (!target_storage(target, id)->holds_words || (file->has_zero_register && !index) ||
                 target->word_registers.count == WORD_REGISTER_LIMIT ||
                 target_find_register(target, id, index) != NO_ID)
                 continue;
             RegisterId added = add_register(arena, target, id, index);
             ARRAY_PUSH(arena, target->word_registers, added);
+        }
+}
+
+static void find_vector_registers(Arena *arena, Target *target)
+{
+    const Machine *machine = target->machine;
+    for (uint32_t index = 0; index < VECTOR_REGISTER_LIMIT; index++)
+        for (FileId id = 0; id < machine->files.count; id++) {
+            const RegisterFile *file = &machine->files.items[id];
+            if (!target_storage(target, id)->holds_vectors || index >= file->size ||
+                (file->has_zero_register && !index) ||
+                target->vector_registers.count == VECTOR_REGISTER_LIMIT)
+                continue;
+            RegisterId added = add_register(arena, target, id, index);
+            ARRAY_PUSH(arena, target->vector_registers, added);
         }
 }
 
@@ -241,10 +301,10 @@ static void add_named_register(Arena *arena, Target *target, NamedRegister named
 static void find_named_registers(Arena *arena, Target *target, const MachineModule *module)
 {
     ARRAY_EACH (function, module->functions)
-        ARRAY_EACH (block, function->blocks)
-            ARRAY_EACH (instruction, block->instructions)
-                if (instruction->assembly)
-                    ARRAY_EACH (operand, instruction->assembly->operands)
+        if (function->body)
+            CFG_EACH_STEP (id, step, function->body)
+                if (step->assembly)
+                    ARRAY_EACH (operand, step->assembly->operands)
                         add_named_register(arena, target, operand->fixed);
 }
 
@@ -277,13 +337,13 @@ static void find_long_forms(Arena *arena, Target *target)
         ARRAY_EACH (layout, target->machine->templates) {
             if (!layout->slots.count || buses_count(layout->buses) != bus_count)
                 continue;
-            LongForm form = {layout->slots.items[0].file, 0, layout->buses};
+            LongImmediateForm form = {layout->slots.items[0].file, 0, layout->buses};
             bool has_one_unit = true;
             ARRAY_EACH (slot, layout->slots) {
                 has_one_unit &= slot->file == form.file;
                 form.field_bits += slot->width_bits;
             }
-            if (has_one_unit && target_station(target, form.file)->registers.count)
+            if (has_one_unit && target_storage(target, form.file)->registers.count)
                 ARRAY_PUSH(arena, target->long_forms, form);
         }
 }
@@ -294,14 +354,14 @@ BusSet target_short_buses(const Target *target, int64_t number, uint32_t bits)
     for (BusId id = 0; id < target->machine->buses.count; id++) {
         const Bus *bus = &target->machine->buses.items[id];
         uint64_t carried = bits_extend((uint64_t)number, bus->immediate_bits, bus->immediate_sign_extends) &
-                           bits_mask(bus->width_bits);
-        if (bus->immediate_bits && !((carried ^ (uint64_t)number) & bits_mask(bits)))
+                           bits_mask(MIN(bus->width_bits, 64));
+        if (bus->immediate_bits && !((carried ^ (uint64_t)number) & bits_mask(MIN(bits, target->word_bits))))
             buses |= buses_only(id);
     }
     return buses;
 }
 
-bool target_long_fits(const Target *target, const LongForm *form, int64_t number, uint32_t bits)
+bool target_long_fits(const Target *target, const LongImmediateForm *form, int64_t number, uint32_t bits)
 {
     const RegisterFile *unit = &target->machine->files.items[form->file];
     uint64_t held =
@@ -313,11 +373,11 @@ uint32_t target_number_cost(const Target *target, int64_t number)
 {
     BusSet buses = target_short_buses(target, number, target->word_bits);
     for (FileId file = 0; file < target->machine->files.count; file++)
-        if (target_station(target, file)->holds_words && buses & target_station(target, file)->input_buses)
+        if (target_storage(target, file)->holds_words && buses & target_storage(target, file)->input_buses)
             return 0;
     if (!target->word_registers.count)
         return UNREACHABLE;
-    StationId file = target_station_of(target, target->word_registers.items[0]);
+    StorageId file = target_storage_of(target, target->word_registers.items[0]);
     ARRAY_EACH (form, target->long_forms)
         if (target_long_fits(target, form, number, target->word_bits) &&
             target_hops(target, form->file, file) != UNREACHABLE)
@@ -334,15 +394,16 @@ static void find_return_address(Arena *arena, Target *target)
     if (machine->return_address == NO_ID || !target->word_registers.count ||
         (!unit_find_operation(control, OPERATION_CALL) && !unit_find_operation(control, OPERATION_CALLR)))
         return;
-    StationId port = target_port_station(target, machine->return_address);
-    StationId file = target_station_of(target, target->word_registers.items[0]);
+    StorageId port = target_port_storage(target, machine->return_address);
+    StorageId file = target_storage_of(target, target->word_registers.items[0]);
     if (target_hops(target, port, file) == UNREACHABLE || target_hops(target, file, port) == UNREACHABLE)
         return;
     target->return_address = target->locations.count;
     ARRAY_PUSH(arena, target->locations, port_location(target, machine->return_address));
 }
 
-const Target *target_create(Arena *arena, const Machine *machine, const MachineModule *module)
+static const Target *create_on_buses(Arena *arena, const Machine *machine, const MachineModule *module,
+                                     BusSet buses)
 {
     Target *target = ARENA_NEW(arena, Target, 1);
     *target = (Target){.machine = machine,
@@ -350,10 +411,11 @@ const Target *target_create(Arena *arena, const Machine *machine, const MachineM
                        .word_bytes = machine->word_bits / 8,
                        .delay_slots = (int32_t)machine->delay_slots,
                        .data_space = machine_data_space(machine, 0)};
-    find_stations(arena, target);
+    find_storages(arena, target, buses);
     find_hops(arena, target);
     keep_connected_files(arena, target);
     find_guard_registers(arena, target);
+    find_vector_registers(arena, target);
     find_word_registers(arena, target);
     find_return_address(arena, target);
     if (module)
@@ -363,6 +425,45 @@ const Target *target_create(Arena *arena, const Machine *machine, const MachineM
     while (target->immediate_bits < target->word_bits &&
            target_number_cost(target, (int64_t)bits_mask(target->immediate_bits + 1)) != UNREACHABLE)
         target->immediate_bits++;
-    target_find_ways(arena, target);
+    target_find_alternatives(arena, target);
     return target;
+}
+
+/* A bus that lists guards, but not `always-true`, has no code for a move without a guard. */
+static BusSet find_guarded_only_buses(const Machine *machine)
+{
+    BusSet listing = 0, unguarded = 0;
+    ARRAY_EACH (guard, machine->guards) {
+        listing |= guard->buses;
+        unguarded |= guard->kind == GUARD_ALWAYS_TRUE ? guard->buses : 0;
+    }
+    return listing & ~unguarded;
+}
+
+/* Whether `fewer` compiles what `all` does. It may lack base operations that others can stand in for. */
+static bool serves_as_well(const Target *fewer, const Target *all)
+{
+    for (OperationId id = 0; id < all->machine->operations.count; id++) {
+        OperationId generic = id < BASE_OPERATION_COUNT ? target_generic_operation(all, id) : NO_ID;
+        bool is_needed =
+            id >= BASE_OPERATION_COUNT || base_operations[id].flags & OPERATION_HAS_SIDE_EFFECTS ||
+            relation_of(all, id) != RELATION_NONE || generic == OPERATION_SHR || generic == OPERATION_SHRU;
+        if (is_needed && target_has(all, id) && !target_has(fewer, id))
+            return false;
+    }
+    WordOperations word = all->word;
+    word.multiply = fewer->word.multiply;
+    return !memcmp(&fewer->word, &word, sizeof word) && fewer->immediate_bits == all->immediate_bits &&
+           fewer->word_registers.count >= FEWEST_REGISTERS &&
+           (condition_can_jump(fewer, false) || condition_can_jump(fewer, true));
+}
+
+/* No image could hold an unguarded move on a bus of guarded ones, so such buses stay idle. A machine that
+ * needs them gets them, and its programs can only be simulated. */
+const Target *target_create(Arena *arena, const Machine *machine, const MachineModule *module)
+{
+    BusSet idle = find_guarded_only_buses(machine);
+    const Target *all = create_on_buses(arena, machine, module, ~(BusSet)0);
+    const Target *fewer = idle ? create_on_buses(arena, machine, module, ~idle) : NULL;
+    return fewer && serves_as_well(fewer, all) ? fewer : all;
 }

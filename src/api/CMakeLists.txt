@@ -1,4 +1,4 @@
-add_library(tta_api SHARED ttacc.c)
+add_library(tta_api SHARED ttacc.c core.c memory.c)
 set_target_properties(tta_api PROPERTIES OUTPUT_NAME ttacc VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_definitions(tta_api PRIVATE TTA_VERSION="${PROJECT_VERSION}")

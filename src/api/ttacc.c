@@ -1,5 +1,5 @@
 /* Each handle owns the arena that it lies in. */
-#include "api/ttacc.h"
+#include "api/handles.h"
 
 #include "program/tpef.h"
 #include "suite/job.h"
@@ -12,11 +12,6 @@ struct ttacc_machine {
     Adf adf;
 };
 
-struct ttacc_program {
-    Arena *arena;
-    Program program;
-};
-
 typedef struct {
     ttacc_run run;
     Arena *arena;
@@ -27,8 +22,7 @@ const char *ttacc_version(void)
     return TTA_VERSION;
 }
 
-/* Hands the errors over, and destroys the arena of the diagnostics. */
-static void *give_up(const Diagnostics *diagnostics, char **error)
+void *api_give_up(const Diagnostics *diagnostics, char **error)
 {
     Text message = {.arena = diagnostics->arena};
     ARRAY_EACH (item, diagnostics->list)
@@ -41,9 +35,9 @@ static void *give_up(const Diagnostics *diagnostics, char **error)
     return NULL;
 }
 
-static bool finish(bool succeeded, const Diagnostics *diagnostics, char **error)
+bool api_finish(bool succeeded, const Diagnostics *diagnostics, char **error)
 {
-    give_up(diagnostics, succeeded ? NULL : error);
+    api_give_up(diagnostics, succeeded ? NULL : error);
     return succeeded;
 }
 
@@ -55,7 +49,7 @@ ttacc_machine *ttacc_machine_load(const char *adf_path, char **error)
     machine->arena = arena;
     return adf_load(arena, arena_string(arena, adf_path), &machine->adf, &diagnostics)
                ? machine
-               : give_up(&diagnostics, error);
+               : api_give_up(&diagnostics, error);
 }
 
 ttacc_machine *ttacc_machine_edit(const ttacc_machine *machine, const char *edits, char **error)
@@ -67,14 +61,14 @@ ttacc_machine *ttacc_machine_edit(const ttacc_machine *machine, const char *edit
     return adf_edit(arena, &machine->adf, edits, arena_string(arena, machine->adf.machine->path), &copy->adf,
                     &diagnostics)
                ? copy
-               : give_up(&diagnostics, error);
+               : api_give_up(&diagnostics, error);
 }
 
 bool ttacc_machine_save(const ttacc_machine *machine, const char *adf_path, char **error)
 {
     Diagnostics diagnostics = {.arena = arena_create()};
-    return finish(file_write(adf_path, machine->adf.text.bytes, machine->adf.text.length, &diagnostics),
-                  &diagnostics, error);
+    return api_finish(file_write(adf_path, machine->adf.text.bytes, machine->adf.text.length, &diagnostics),
+                      &diagnostics, error);
 }
 
 void ttacc_machine_free(ttacc_machine *machine)
@@ -100,15 +94,14 @@ ttacc_program *ttacc_compile(const ttacc_machine *machine, const char *const *fi
     Workload workload = {.files = copy_list(arena, files), .flags = copy_list(arena, flags)};
     if (workload.files.count == 0) {
         diagnostics_error(&diagnostics, NOWHERE, "the list of files is empty");
-        return give_up(&diagnostics, error);
+        return api_give_up(&diagnostics, error);
     }
     workload.name = workload.files.items[0];
     ProgramCode code;
     bool is_built =
-        workload_check_flags(workload.flags, NOWHERE, &diagnostics) &&
-        workload_prepare(arena, &workload, machine->adf.machine, false, &code, &diagnostics) &&
-        job_build(arena, &(Job){.adf = &machine->adf, .code = &code}, false, &program->program, &diagnostics);
-    return is_built ? program : give_up(&diagnostics, error);
+        workload_prepare(arena, &workload, machine->adf.machine, &code, &diagnostics) &&
+        job_build(arena, &(Job){.adf = &machine->adf, .code = &code}, &program->program, &diagnostics);
+    return is_built ? program : api_give_up(&diagnostics, error);
 }
 
 size_t ttacc_program_instructions(const ttacc_program *program)
@@ -119,7 +112,7 @@ size_t ttacc_program_instructions(const ttacc_program *program)
 bool ttacc_program_save(const ttacc_program *program, const char *tpef_path, char **error)
 {
     Diagnostics diagnostics = {.arena = arena_create()};
-    return finish(tpef_save(&program->program, tpef_path, &diagnostics), &diagnostics, error);
+    return api_finish(tpef_save(&program->program, tpef_path, &diagnostics), &diagnostics, error);
 }
 
 void ttacc_program_free(ttacc_program *program)
@@ -127,24 +120,30 @@ void ttacc_program_free(ttacc_program *program)
     arena_destroy(program ? program->arena : NULL);
 }
 
-ttacc_run *ttacc_simulate(const ttacc_program *program, uint64_t cycle_limit, char **error)
+ttacc_run api_describe_run(Outcome outcome, const Text *output)
 {
     static const ttacc_outcome outcomes[] = {[OUTCOME_PAUSED] = TTACC_CYCLE_LIMIT,
                                              [OUTCOME_EXITED] = TTACC_EXITED,
                                              [OUTCOME_TRAPPED] = TTACC_TRAPPED,
                                              [OUTCOME_FAULTED] = TTACC_FAULTED};
+    return (ttacc_run){outcomes[outcome.kind], outcome.exit_status, outcome.cycles,
+                       text_string(output),    output->length,      outcome.message ? outcome.message : "",
+                       outcome.stall_cycles};
+}
+
+ttacc_run *ttacc_simulate(const ttacc_program *program, uint64_t cycle_limit, char **error)
+{
     Arena *arena = arena_create();
     Diagnostics diagnostics = {.arena = arena};
     Text output = {.arena = arena};
     Simulator *simulator = simulator_create(
         &program->program, &(SimulatorOptions){.engine = ENGINE_AUTO, .output = &output}, &diagnostics);
     if (!simulator)
-        return give_up(&diagnostics, error);
+        return api_give_up(&diagnostics, error);
     Outcome outcome = simulator_run(simulator, cycle_limit ? cycle_limit : UINT64_MAX);
     RunHandle *handle = ARENA_NEW(arena, RunHandle, 1);
-    *handle = (RunHandle){{outcomes[outcome.kind], outcome.exit_status, outcome.cycles, text_string(&output),
-                           output.length, arena_string(arena, outcome.message ? outcome.message : "")},
-                          arena};
+    *handle = (RunHandle){api_describe_run(outcome, &output), arena};
+    handle->run.message = arena_string(arena, handle->run.message);
     simulator_destroy(simulator);
     return &handle->run;
 }

@@ -36,6 +36,9 @@ static void find_order(Cfg *cfg, Arena *scratch)
         node->position = node->dominator = node->loop = NO_ID;
         node->predecessors.count = 0;
         node->frequency = 0;
+        /* Its steps and edges may live on in another node, with the same operands. */
+        if (turns[node - cfg->nodes.items] == NO_ID)
+            node->parameters.count = node->steps.count = node->successors.count = 0;
     }
     cfg->order.count = 0;
     for (uint32_t index = finished; index < count; index++) {

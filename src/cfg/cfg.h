@@ -1,31 +1,20 @@
-/* The control-flow graph of one function. It is in SSA form until registers are allocated; in place of phis,
- * a node has parameters and each edge into it has as many arguments. */
+/* The machine IR of one function: a control-flow graph of steps. It is in SSA form until registers are
+ * allocated; in place of phis, a node has parameters and each edge into it has as many arguments. */
 #ifndef CFG_CFG_H
 #define CFG_CFG_H
-#include "cfg/machine_function.h"
+#include "cfg/module.h"
 
 typedef uint32_t NodeId, LoopId;
-typedef ARRAY(Operand) OperandArray;
-
-/* A machine instruction, but for these differences: there are no phis and no direct jumps; the condition of a
- * select or branch is its `guard`; and an operation with a guard runs only if that holds, else its outputs
- * are undefined. A select gives inputs[0] if its guard holds. Only an operation's guard is ever inverted.
- * On a machine with guards, only bit 0 of a `guard` counts. */
-typedef struct {
-    MachineOpcode opcode;
-    OperationId operation;
-    UnitId unit;
-    OperandArray inputs, outputs;
-    Operand guard; /* OPERAND_UNDEFINED: none */
-    bool is_inverted, is_volatile, is_tail_call;
-    uint32_t site; /* of a branch, for profiles: see scheduler/profile.h; else 0 */
-    const MemoryAccess *memory;
-    const InlineAssembly *assembly;
-    Place place;
-} Step;
-typedef ARRAY(Step) StepArray;
 
 typedef enum { EDGE_JUMP, EDGE_FALL_THROUGH, EDGE_CALL_PASS } EdgeKind;
+
+/* What LLVM knew of a loop. Its back edges carry it, and no other edge into its header does, so it outlasts
+ * the merging of nodes: an edge with other facts begins the loop anew, and is never merged with these. */
+typedef struct {
+    uint32_t trip_count;        /* the runs of the header for each entry, if constant; else 0 */
+    uint32_t least_trips;       /* or 0. Its branch then tests a counter that holds the trips to come */
+    bool has_independent_trips; /* its accesses' `keeps_to_trip` holds */
+} LoopFacts;
 
 typedef struct {
     NodeId to;
@@ -33,6 +22,7 @@ typedef struct {
     float probability;
     bool is_back;
     OperandArray arguments;
+    LoopFacts repeats;
 } Edge;
 
 typedef struct {
@@ -40,7 +30,8 @@ typedef struct {
     uint32_t index; /* among the successors of `from` */
 } Predecessor;
 
-/* A call, branch or return is the last step of its node, and inline assembly the only one. After a branch,
+/* A call, branch or return is the last step of its node, and inline assembly has a node to itself, which
+ * only the moves of its operands share. After a branch,
  * successor 0 has the predicate true and successor 1 false. The node after a call has no
  * other predecessor. */
 typedef struct {
@@ -48,8 +39,8 @@ typedef struct {
     StepArray steps;
     ARRAY(Edge) successors;
     bool is_address_taken; /* then only indirect jumps lead here */
+    bool is_assembly;
     bool forbids_unrolling;
-    uint32_t trip_count;
 
     /* Set by cfg_analyse(). */
     ARRAY(Predecessor) predecessors;
@@ -67,64 +58,76 @@ typedef struct {
     bool is_innermost;
 } Loop;
 
-enum { CFG_ENTRY = 0, CFG_EXIT = 1 };
+typedef struct {
+    uint64_t size_bytes;
+    uint32_t alignment_bytes;
+} FrameObject;
+
+/* A bank is a set of register files. A value of the guard bank holds 0 or 1 on every path, also on one that
+ * only speculation takes, so a word register can hold it too. The vector bank has all that is wider than a
+ * word. */
+typedef enum { BANK_WORD, BANK_GUARD, BANK_VECTOR } Bank;
 
 typedef struct {
+    Bank bank;
+    uint16_t element_bits, lanes;
+} ValueType;
+
+enum { CFG_ENTRY = 0, CFG_EXIT = 1 };
+
+struct Cfg {
     Arena *arena;
     const Machine *machine;
     const MachineModule *module;
-    const MachineFunction *function;
+    uint32_t function; /* in the module */
     ARRAY(Node) nodes;
-    uint32_t value_count;
+    uint32_t value_count, value_capacity;
+    ValueType *types; /* by value */
     ARRAY(FrameObject) frame;
-    NodeId *landings; /* by machine block: the node that its address stands for, or NO_ID */
+    NodeId *landings; /* by block of OPERAND_BLOCK: the node that its address stands for, or NO_ID */
 
     /* Set by cfg_analyse(). */
     IdArray order;     /* the nodes that are reached, in reverse postorder */
     ARRAY(Loop) loops; /* each after those inside it */
-} Cfg;
+};
 
-/* Builds and analyses the graph. Returns NULL after an error: a call of an undefined function. */
-Cfg *cfg_build(Arena *arena, const Machine *machine, const MachineModule *module, uint32_t function,
-               Diagnostics *diagnostics);
-/* Finds order, predecessors, back edges, dominators, loops and frequencies. */
+/* A graph of only the entry and the exit, with so many words as values. */
+Cfg *cfg_create(Arena *arena, const Machine *machine, const MachineModule *module, uint32_t function,
+                uint32_t value_count);
+/* Of an analysed graph. It shares only inline assembly and places, and keeps all ids. */
+Cfg *cfg_copy(Arena *arena, const Cfg *original);
+/* Finds order, predecessors, back edges, dominators, loops and frequencies. Empties the nodes that are never
+ * reached. */
 void cfg_analyse(Cfg *cfg);
-/* In SSA form: propagates copies, and drops dead steps, needless parameters and empty nodes, and joins nodes
- * that follow each other. Leaves the graph analysed. */
+/* In SSA form: finds the types, folds constants, propagates copies, and drops dead steps and needless
+ * parameters. Nodes and edges stay. */
+void cfg_clean(Cfg *cfg);
+/* The same, and also folds branches, drops empty nodes and joins nodes that follow each other. Leaves the
+ * graph analysed. */
 void cfg_simplify(Cfg *cfg);
-/* Lets edges skip empty nodes, and joins nodes that follow each other. Leaves the graph analysed. */
+/* Lets edges skip empty nodes, and joins nodes that follow each other. Takes and leaves an analysed graph. */
 void cfg_drop_empty_nodes(Cfg *cfg);
 
+/* A word. */
+Operand cfg_new_value(Cfg *cfg);
 NodeId cfg_add_node(Cfg *cfg);
+/* Moves the steps from that position on, and the successors, to a new node. Needs a new analysis. */
+NodeId cfg_split_node(Cfg *cfg, NodeId id, uint32_t position, EdgeKind kind);
+/* Ends a node after each call, and gives inline assembly a node of its own. Returns whether the graph needs a
+ * new analysis. */
+bool cfg_split_at_calls(Cfg *cfg);
 /* Puts a new node on the edge; the arguments move to the edge that leaves it. Needs a new analysis. */
 NodeId cfg_split_edge(Cfg *cfg, NodeId from, uint32_t index);
 bool cfg_loop_contains(const Cfg *cfg, LoopId loop, NodeId node);
 /* The last step if it transfers control, else NULL. */
 Step *node_control(const Node *node);
-bool node_is_assembly(const Node *node);
+/* Whether the two may become one: they lead to one node, and both repeat its loop or neither does. */
+bool edges_can_merge(const Edge *first, const Edge *second);
+/* Of a node with an edge to itself: the facts that hold if only that edge counts as repeating it. */
+LoopFacts cfg_self_loop_facts(const Cfg *cfg, NodeId id);
 /* Adds steps at the end of the node, but before any transfer of control. */
 void node_append(Arena *arena, Node *node, StepArray steps);
 void node_prepend(Arena *arena, Node *node, StepArray steps);
-
-Step step_copy(Arena *arena, Operand output, Operand input);
-/* `output` may be OPERAND_UNDEFINED for none. */
-Step step_operation(Arena *arena, OperationId operation, Operand output, const Operand *inputs,
-                    uint32_t input_count);
-Step step_binary(Arena *arena, OperationId operation, Operand output, Operand first, Operand second);
-Step step_select(Arena *arena, Operand output, Operand condition, Operand if_true, Operand if_false);
-/* Whether it matters even when nothing uses its outputs. */
-bool step_has_effects(const Machine *machine, const Step *step);
-/* Whether it is harmless on a path that does not need it, whatever its inputs hold. */
-bool step_is_speculable(const Machine *machine, const Step *step);
-
-/* Declares `use` as a pointer to each input in turn, and last to the guard. */
-#define STEP_EACH_USE(use, step)                                                                             \
-    for (__typeof__(&(step)->guard) use = (step)->inputs.count ? (step)->inputs.items : &(step)->guard; use; \
-         use = use == &(step)->guard                                   ? NULL                                \
-               : use + 1 < (step)->inputs.items + (step)->inputs.count ? use + 1                             \
-                                                                       : &(step)->guard)
-
-#define NO_OPERAND ((Operand){OPERAND_UNDEFINED, 0, 0})
 
 static inline Node *cfg_node(const Cfg *cfg, NodeId node)
 {
@@ -136,33 +139,29 @@ static inline Edge *cfg_edge(const Cfg *cfg, Predecessor predecessor)
     return &cfg_node(cfg, predecessor.from)->successors.items[predecessor.index];
 }
 
-static inline Operand cfg_new_value(Cfg *cfg)
+static inline const MachineFunction *cfg_function(const Cfg *cfg)
 {
-    return (Operand){OPERAND_VALUE, cfg->value_count++, 0};
+    return &cfg->module->functions.items[cfg->function];
 }
 
-static inline Operand operand_number(int64_t number)
+static inline ValueType cfg_bank_type(const Cfg *cfg, Bank bank)
 {
-    return (Operand){OPERAND_NUMBER, 0, number};
+    return (ValueType){bank, bank == BANK_GUARD ? 1 : (uint16_t)cfg->machine->word_bits, 1};
 }
 
-static inline Operand operand_register(uint32_t id)
+static inline bool cfg_is_vector(const Cfg *cfg, Operand operand)
 {
-    return (Operand){OPERAND_REGISTER, id, 0};
+    return operand.kind == OPERAND_VALUE && cfg->types[operand.id].bank == BANK_VECTOR;
 }
 
-static inline bool operands_equal(Operand first, Operand second)
+static inline bool cfg_is_condition(const Cfg *cfg, Operand operand)
 {
-    return first.kind == second.kind && first.id == second.id && first.offset == second.offset;
+    return operand.kind == OPERAND_VALUE ? cfg->types[operand.id].bank == BANK_GUARD
+                                         : operand_is_number(operand, 0) || operand_is_number(operand, 1);
 }
 
-static inline bool operand_is_number(Operand operand, int64_t number)
-{
-    return operand.kind == OPERAND_NUMBER && operand.offset == number;
-}
-
-static inline bool operand_is_constant(Operand operand)
-{
-    return operand.kind >= OPERAND_NUMBER && operand.kind <= OPERAND_NODE;
-}
+/* Declares `step` as a pointer to each step that is reached, and `id` as one to the id of its node. */
+#define CFG_EACH_STEP(id, step, cfg)                                                                         \
+    ARRAY_EACH (id, (cfg)->order)                                                                            \
+        ARRAY_EACH (step, cfg_node(cfg, *id)->steps)
 #endif

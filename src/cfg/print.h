@@ -7,6 +7,11 @@
 /* `registers` names each OPERAND_REGISTER, and may be NULL if there is none. */
 void cfg_print(const Cfg *cfg, const char *const *registers, Text *text);
 void cfg_print_graphviz(const Cfg *cfg, Text *text);
-/* Every defined function as the builder makes it, and the globals. */
-void machine_module_print(const Machine *machine, const MachineModule *module, Text *text);
+/* The globals, without their contents, and every function that is defined. */
+void module_print(const Machine *machine, const MachineModule *module, const char *const *registers,
+                  Text *text);
+
+/* The words of the text, by MachineOpcode, by OperandClass (some are NULL) and by EdgeKind. */
+extern const char *const cfg_opcode_names[], *const cfg_operand_prefixes[], *const cfg_edge_names[3];
+extern const uint32_t cfg_opcode_count, cfg_operand_prefix_count;
 #endif

@@ -1,5 +1,11 @@
-/* Clean-ups that every pass may rely on afterwards, so that none has to tidy up after itself. */
-#include "cfg/cfg.h"
+/* Clean-ups that every pass may rely on afterwards, so that none has to tidy up after itself.
+ *
+ * What must hold: only values and constants are propagated, since a register or a slot may change; an
+ * operation folds only if it is plain, has the word's width and does not fault; edges merge only if they say
+ * the same of their loop; and the nodes after a call and around inline assembly stay. */
+#include "cfg/definitions.h"
+#include "machine/evaluate.h"
+#include "support/bits.h"
 
 static bool follows_call(const Cfg *cfg, const Node *node)
 {
@@ -9,8 +15,8 @@ static bool follows_call(const Cfg *cfg, const Node *node)
 /* Code that belongs after inline assembly or before it needs a node to stand in. */
 static bool adjoins_assembly(const Cfg *cfg, const Node *node)
 {
-    return node_is_assembly(cfg_node(cfg, node->successors.items[0].to)) ||
-           (node->predecessors.count && node_is_assembly(cfg_node(cfg, node->predecessors.items[0].from)));
+    return cfg_node(cfg, node->successors.items[0].to)->is_assembly ||
+           (node->predecessors.count && cfg_node(cfg, node->predecessors.items[0].from)->is_assembly);
 }
 
 static bool is_skippable(const Cfg *cfg, NodeId id)
@@ -21,8 +27,10 @@ static bool is_skippable(const Cfg *cfg, NodeId id)
            node->successors.items[0].to != id;
 }
 
-static void skip_empty_nodes(Cfg *cfg)
+/* These two return whether they changed anything. */
+static bool skip_empty_nodes(Cfg *cfg)
 {
+    bool changed = false;
     for (uint32_t position = cfg->order.count; position--;) {
         NodeId id = cfg->order.items[position];
         ARRAY_EACH (edge, cfg_node(cfg, id)->successors) {
@@ -30,22 +38,26 @@ static void skip_empty_nodes(Cfg *cfg)
                 continue;
             const Edge *onward = &cfg_node(cfg, edge->to)->successors.items[0];
             edge->to = onward->to;
+            edge->repeats = onward->repeats;
             edge->kind = onward->kind == EDGE_JUMP ? EDGE_JUMP : edge->kind;
             edge->arguments = (OperandArray){0};
             ARRAY_EACH (argument, onward->arguments)
                 ARRAY_PUSH(cfg->arena, edge->arguments, *argument);
+            changed = true;
         }
     }
+    return changed;
 }
 
-static void join_nodes(Cfg *cfg)
+static bool join_nodes(Cfg *cfg)
 {
+    bool changed = false;
     ARRAY_EACH (id, cfg->order) {
         Node *node = cfg_node(cfg, *id);
-        while (node->successors.count == 1 && !node_control(node) && !node_is_assembly(node)) {
+        while (node->successors.count == 1 && !node_control(node) && !node->is_assembly) {
             Edge edge = node->successors.items[0];
             Node *next = cfg_node(cfg, edge.to);
-            if (next->predecessors.count != 1 || next == node || node_is_assembly(next))
+            if (next->predecessors.count != 1 || next == node || next->is_assembly)
                 break;
             for (uint32_t index = 0; index < edge.arguments.count; index++)
                 ARRAY_PUSH(cfg->arena, node->steps,
@@ -53,16 +65,18 @@ static void join_nodes(Cfg *cfg)
             node_append(cfg->arena, node, next->steps);
             node->successors = next->successors;
             *next = (Node){0};
+            changed = true;
         }
     }
+    return changed;
 }
 
 void cfg_drop_empty_nodes(Cfg *cfg)
 {
-    skip_empty_nodes(cfg);
-    cfg_analyse(cfg);
-    join_nodes(cfg);
-    cfg_analyse(cfg);
+    if (skip_empty_nodes(cfg))
+        cfg_analyse(cfg);
+    if (join_nodes(cfg))
+        cfg_analyse(cfg);
 }
 
 /* `equals` is by value: what it stands for, or itself. */
@@ -93,23 +107,70 @@ static bool find_needless_parameters(const Cfg *cfg, const Node *node, Operand *
     return found;
 }
 
-static bool find_copy(const Step *step, Operand *equals)
+static Operand fold_select(const Step *step, const Operand *equals)
 {
-    if ((step->opcode != MACHINE_COPY && step->opcode != MACHINE_SELECT) ||
-        step->outputs.items[0].kind != OPERAND_VALUE)
-        return false;
-    Operand output = step->outputs.items[0], source = resolve(equals, step->inputs.items[0]);
-    if (step->opcode == MACHINE_SELECT) {
-        Operand other = resolve(equals, step->inputs.items[1]), guard = resolve(equals, step->guard);
-        if (source.kind == OPERAND_UNDEFINED || guard.kind == OPERAND_UNDEFINED ||
-            (guard.kind == OPERAND_NUMBER && !(guard.offset & 1)))
-            source = other;
-        else if (guard.kind != OPERAND_NUMBER && other.kind != OPERAND_UNDEFINED &&
-                 !operands_equal(source, other))
-            return false;
+    Operand if_true = resolve(equals, step->inputs.items[0]),
+            if_false = resolve(equals, step->inputs.items[1]), guard = resolve(equals, step->guard);
+    if (if_true.kind == OPERAND_UNDEFINED || guard.kind == OPERAND_UNDEFINED)
+        return if_false;
+    if (guard.kind == OPERAND_NUMBER)
+        return guard.offset & 1 ? if_true : if_false;
+    return if_false.kind == OPERAND_UNDEFINED || operands_equal(if_true, if_false) ? if_true
+                                                                                   : step->outputs.items[0];
+}
+
+static bool is_word_operation(const Cfg *cfg, const Step *step, OperationId narrow, OperationId wide)
+{
+    return step->operation == (cfg->machine->word_bits == 64 ? wide : narrow);
+}
+
+/* Of a plain operation with two inputs. */
+static Operand fold_operation(const Cfg *cfg, const Step *step, const Operand *equals)
+{
+    unsigned word_bits = cfg->machine->word_bits;
+    Operand first = resolve(equals, step->inputs.items[0]), second = resolve(equals, step->inputs.items[1]);
+    if (first.kind == OPERAND_NUMBER && second.kind == OPERAND_NUMBER) {
+        unsigned result_bits = base_operations[step->operation].operands[2].width_bits;
+        uint64_t inputs[] = {(uint64_t)first.offset & bits_mask(word_bits),
+                             (uint64_t)second.offset & bits_mask(word_bits)},
+                 result;
+        if ((result_bits == word_bits || result_bits == 1) &&
+            base_operations[step->operation].operands[0].width_bits == word_bits &&
+            !operation_evaluate(step->operation, inputs, NULL, &result))
+            return operand_number(bits_sign_extend(result, word_bits));
     }
-    if (source.kind >= OPERAND_REGISTER || !operands_equal(equals[output.id], output) ||
-        operands_equal(source, output))
+    bool swaps = first.kind == OPERAND_NUMBER && base_operations[step->operation].can_swap;
+    Operand other = swaps ? second : first, number = swaps ? first : second;
+    if (number.kind != OPERAND_NUMBER)
+        return step->outputs.items[0];
+    if (is_word_operation(cfg, step, OPERATION_ADD, OPERATION_ADD64) &&
+        (other.kind == OPERAND_GLOBAL || other.kind == OPERAND_FRAME)) {
+        other.offset = bits_sign_extend((uint64_t)other.offset + (uint64_t)number.offset, word_bits);
+        return other;
+    }
+    bool keeps_condition = number.offset == 1
+                               ? is_word_operation(cfg, step, OPERATION_AND, OPERATION_AND64) ||
+                                     is_word_operation(cfg, step, OPERATION_EQ, OPERATION_EQ64)
+                               : !number.offset && is_word_operation(cfg, step, OPERATION_NE, OPERATION_NE64);
+    return keeps_condition && cfg_is_condition(cfg, other) ? other : step->outputs.items[0];
+}
+
+static bool find_copy(const Cfg *cfg, const Step *step, Operand *equals)
+{
+    if (step->outputs.count != 1 || step->outputs.items[0].kind != OPERAND_VALUE ||
+        !operands_equal(equals[step->outputs.items[0].id], step->outputs.items[0]))
+        return false;
+    Operand output = step->outputs.items[0], source = output;
+    if (step->opcode == MACHINE_COPY)
+        source = resolve(equals, step->inputs.items[0]);
+    else if (step->opcode == MACHINE_SELECT)
+        source = fold_select(step, equals);
+    else if (step_is_plain(step) && step->inputs.count == 2 && operation_is_evaluable(step->operation))
+        source = fold_operation(cfg, step, equals);
+    /* A register or a slot may change before the output is used. */
+    bool lasts =
+        source.kind == OPERAND_VALUE || source.kind == OPERAND_UNDEFINED || operand_is_constant(source);
+    if (!lasts || operands_equal(source, output))
         return false;
     equals[output.id] = source;
     return true;
@@ -119,13 +180,13 @@ static void propagate_copies(Cfg *cfg, Arena *scratch)
 {
     Operand *equals = ARENA_NEW(scratch, Operand, cfg->value_count);
     for (uint32_t value = 0; value < cfg->value_count; value++)
-        equals[value] = (Operand){OPERAND_VALUE, value, 0};
+        equals[value] = operand_value(value);
     for (bool changed = true; changed;) {
         changed = false;
         ARRAY_EACH (id, cfg->order) {
             changed |= find_needless_parameters(cfg, cfg_node(cfg, *id), equals);
             ARRAY_EACH (step, cfg_node(cfg, *id)->steps)
-                changed |= find_copy(step, equals);
+                changed |= find_copy(cfg, step, equals);
         }
     }
     ARRAY_EACH (id, cfg->order) {
@@ -144,7 +205,7 @@ static void propagate_copies(Cfg *cfg, Arena *scratch)
 
 static bool edges_agree(const Edge *first, const Edge *second)
 {
-    bool agree = first->to == second->to;
+    bool agree = edges_can_merge(first, second);
     for (uint32_t index = 0; agree && index < first->arguments.count; index++)
         agree = operands_equal(first->arguments.items[index], second->arguments.items[index]);
     return agree;
@@ -170,18 +231,11 @@ static bool fold_branches(Cfg *cfg)
     return folded;
 }
 
-typedef struct {
-    const Step *step; /* NULL for a parameter */
-    const Node *node;
-    uint32_t index; /* of the parameter */
-    bool is_used;
-} Definition;
-
-static void mark_used(Arena *scratch, Definition *definitions, IdArray *pending, Operand operand)
+static void mark_used(Arena *scratch, bool *is_used, IdArray *pending, Operand operand)
 {
-    if (operand.kind != OPERAND_VALUE || definitions[operand.id].is_used)
+    if (operand.kind != OPERAND_VALUE || is_used[operand.id])
         return;
-    definitions[operand.id].is_used = true;
+    is_used[operand.id] = true;
     ARRAY_PUSH(scratch, *pending, operand.id);
 }
 
@@ -191,60 +245,44 @@ static bool is_root(const Cfg *cfg, const Step *step)
            (step->outputs.count && step->outputs.items[0].kind != OPERAND_VALUE);
 }
 
-static const Definition *find_used_values(const Cfg *cfg, Arena *scratch)
+static const bool *find_used_values(const Cfg *cfg, Arena *scratch, const Definition *definitions)
 {
-    Definition *definitions = ARENA_NEW(scratch, Definition, cfg->value_count);
+    bool *is_used = ARENA_NEW(scratch, bool, cfg->value_count);
     IdArray pending = {0};
-    ARRAY_EACH (id, cfg->order) {
-        const Node *node = cfg_node(cfg, *id);
-        for (uint32_t index = 0; index < node->parameters.count; index++) {
-            definitions[node->parameters.items[index].id].node = node;
-            definitions[node->parameters.items[index].id].index = index;
-        }
-        ARRAY_EACH (step, node->steps) {
-            ARRAY_EACH (output, step->outputs)
-                if (output->kind == OPERAND_VALUE)
-                    definitions[output->id].step = step;
-            if (is_root(cfg, step))
-                STEP_EACH_USE (use, step)
-                    mark_used(scratch, definitions, &pending, *use);
-        }
-    }
+    CFG_EACH_STEP (id, step, cfg)
+        if (is_root(cfg, step))
+            STEP_EACH_USE (use, step)
+                mark_used(scratch, is_used, &pending, *use);
     while (pending.count) {
-        Definition definition = definitions[pending.items[--pending.count]];
-        if (definition.step) {
-            STEP_EACH_USE (use, definition.step)
-                mark_used(scratch, definitions, &pending, *use);
-        } else if (definition.node) {
-            ARRAY_EACH (predecessor, definition.node->predecessors)
-                mark_used(scratch, definitions, &pending,
-                          cfg_edge(cfg, *predecessor)->arguments.items[definition.index]);
-        }
+        const Definition *definition = &definitions[pending.items[--pending.count]];
+        DEFINITION_EACH_SOURCE (source, cfg, definition)
+            mark_used(scratch, is_used, &pending, *source);
+        if (definition->step)
+            mark_used(scratch, is_used, &pending, definition->step->guard);
     }
-    return definitions;
+    return is_used;
 }
 
-static void keep_used(OperandArray *operands, OperandArray parameters, const Definition *definitions)
+static void keep_used(OperandArray *operands, OperandArray parameters, const bool *is_used)
 {
     operands->count = 0;
     for (uint32_t index = 0; index < parameters.count; index++)
-        if (definitions[parameters.items[index].id].is_used)
+        if (is_used[parameters.items[index].id])
             operands->items[operands->count++] = operands->items[index];
 }
 
-static void drop_dead_code(Cfg *cfg, Arena *scratch)
+static void drop_dead_code(Cfg *cfg, const bool *is_used)
 {
-    const Definition *definitions = find_used_values(cfg, scratch);
     ARRAY_EACH (id, cfg->order) {
         Node *node = cfg_node(cfg, *id);
         ARRAY_EACH (predecessor, node->predecessors)
-            keep_used(&cfg_edge(cfg, *predecessor)->arguments, node->parameters, definitions);
-        keep_used(&node->parameters, node->parameters, definitions);
+            keep_used(&cfg_edge(cfg, *predecessor)->arguments, node->parameters, is_used);
+        keep_used(&node->parameters, node->parameters, is_used);
         uint32_t kept = 0;
         ARRAY_EACH (step, node->steps) {
             bool is_needed = is_root(cfg, step);
             ARRAY_EACH (output, step->outputs)
-                is_needed |= output->kind == OPERAND_VALUE && definitions[output->id].is_used;
+                is_needed |= output->kind == OPERAND_VALUE && is_used[output->id];
             if (is_needed)
                 node->steps.items[kept++] = *step;
         }
@@ -252,19 +290,26 @@ static void drop_dead_code(Cfg *cfg, Arena *scratch)
     }
 }
 
-void cfg_simplify(Cfg *cfg)
+void cfg_clean(Cfg *cfg)
 {
     Arena *scratch = arena_create();
+    const Definition *definitions = cfg_find_definitions(scratch, cfg);
+    cfg_find_types(cfg, definitions);
+    propagate_copies(cfg, scratch);
+    drop_dead_code(cfg, find_used_values(cfg, scratch, definitions));
+    arena_destroy(scratch);
+}
+
+void cfg_simplify(Cfg *cfg)
+{
     cfg_analyse(cfg);
     for (bool changed = true; changed;) {
         uint32_t node_count = cfg->order.count;
-        propagate_copies(cfg, scratch);
-        drop_dead_code(cfg, scratch);
+        cfg_clean(cfg);
         changed = fold_branches(cfg);
         if (changed)
             cfg_analyse(cfg);
         cfg_drop_empty_nodes(cfg);
         changed |= cfg->order.count != node_count;
     }
-    arena_destroy(scratch);
 }

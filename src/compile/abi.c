@@ -31,6 +31,15 @@ const char *abi_data_layout(Abi abi)
     return abi.little_endian ? "e-p:32:32-i64:64-a:0:32-n32-S64" : "E-p:32:32-i64:64-a:0:32-n32-S64";
 }
 
+const char *abi_borrowed_triple(Abi abi)
+{
+    if (abi.word_bits == 64)
+        return "mips64el-unknown-unknown-elf";
+    if (abi.short_double)
+        return abi.little_endian ? "armv7-unknown-unknown" : "armebv7-unknown-unknown";
+    return abi.little_endian ? "mipsel-unknown-unknown-elf" : "mips-unknown-unknown-elf";
+}
+
 const char *abi_file(Arena *arena, Abi abi, const char *name, Diagnostics *diagnostics)
 {
     const char *path =

@@ -8,6 +8,8 @@
 /* Such as "le32". */
 const char *abi_name(Abi abi);
 const char *abi_data_layout(Abi abi);
+/* Of the target that the ABI's clang.cfg borrows, as a module has it. */
+const char *abi_borrowed_triple(Abi abi);
 /* The path of clang.cfg, runtime.bc or libc.bc. NULL, after an error, if it is not installed. */
 const char *abi_file(Arena *arena, Abi abi, const char *name, Diagnostics *diagnostics);
 

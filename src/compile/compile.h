@@ -30,7 +30,9 @@ typedef struct {
     StringArray libraries;       /* -l */
     const char *language;        /* -x, or NULL to go by each file's suffix */
     bool has_line_numbers;       /* -g; remarks need them too */
+    bool has_variables;          /* -g: with the line numbers come variables and their types */
     bool shows_clang_messages;   /* on standard error; else its errors become diagnostics */
+    StringArray *files_read;     /* if not NULL, gets the inputs, the libraries and the headers */
     GuestOptions guest;
 } SourceOptions;
 
@@ -49,18 +51,23 @@ bool compile_load_guest_profile(Arena *arena, const char *path, GuestOptions *op
 /* All zero means -O3. */
 typedef struct {
     OptimisationLevel level;
-    /* `sequential` and `optimises_for_size` follow from the level. `disabled` and `print_after` may also hold
-     * the names that compile_optimisation_name() and compile_pass_name() give. */
+    /* `is_unoptimised` and `optimises_for_size` follow from the level. `disabled` and `print_after` may also
+     * hold the names that compile_optimisation_name() and compile_pass_name() give. */
     SchedulerOptions scheduler;
     StringArray kept_symbols; /* -k: stay in the program, with every store to them */
     bool keeps_all_symbols;
+    bool describes_locals; /* -g: at -O0 they stay in memory */
     bool has_no_start_files;
+    bool has_no_host; /* for hardware: the library never asks a simulator for files, arguments or the time */
 } CompileOptions;
 
 /* The machine has passed compile_check_machine(), and has the bitcode's byte order and word. The program has
  * passed the checker. */
 bool compile_program(Arena *arena, const Machine *machine, const Bitcode *bitcode,
                      const CompileOptions *options, Program *program, Diagnostics *diagnostics);
+
+/* How the remark on a custom operation that the program does not use begins. */
+#define REMARK_NOT_SELECTED "did not select "
 
 /* Whether the machine can run C. If not, an error for each lack says what to add. */
 bool compile_check_machine(const Machine *machine, Diagnostics *diagnostics);

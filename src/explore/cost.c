@@ -1,10 +1,13 @@
-/* A unit costs the circuits that its operations share, a multiplexer input for each result, and its
- * registers. Files and buses cost by the bit. tests/designer/test_cost.py compares these formulas with
- * synthesis. */
+/* Areas and the period come from the core's netlist (rtl/estimate.h). The formulas here say how the numbers
+ * of a cost model move a part's area from that, and stand in for a machine that cannot be built. In them, a
+ * unit costs the circuits that its operations share, a multiplexer input for each result, and its registers.
+ * Files and buses cost by the bit. */
 #include "explore/cost.h"
 
 #include "machine/dag.h"
+#include "machine/vector.h"
 #include "program/image/encoding.h"
+#include "rtl/estimate.h"
 #include "support/bits.h"
 
 #include <string.h>
@@ -50,6 +53,39 @@ static const uint32_t array_circuits = CIRCUIT(MULTIPLIER) | CIRCUIT(HIGH_MULTIP
                                        CIRCUIT(FLOAT_MULTIPLIER) | CIRCUIT(FLOAT_DIVIDER) |
                                        CIRCUIT(FLOAT_ROOT);
 
+/* The same for one lane of a vector operation. Others are only wires. */
+static const struct {
+    VectorFamily first, last;
+    uint32_t circuits;
+} vector_families[] = {
+    {VECTOR_ADD, VECTOR_SUBSATU, CIRCUIT(ADDER)},
+    {VECTOR_MIN, VECTOR_MAXU, CIRCUIT(COMPARATOR)},
+    {VECTOR_AVGU, VECTOR_ABSDIFFU, CIRCUIT(ADDER) | CIRCUIT(COMPARATOR)},
+    {VECTOR_EQ, VECTOR_GEU, CIRCUIT(COMPARATOR)},
+    {VECTOR_SHL, VECTOR_SHRUSAME, CIRCUIT(SHIFTER)},
+    {VECTOR_AND, VECTOR_BITSELECT, CIRCUIT(LOGIC)},
+    {VECTOR_PACKSAT, VECTOR_PACKSATU, CIRCUIT(COMPARATOR)},
+    {VECTOR_INSERT, VECTOR_EXTRACTU, CIRCUIT(LOGIC)},
+    {VECTOR_REDADD, VECTOR_REDADD, CIRCUIT(ADDER)},
+    {VECTOR_REDMIN, VECTOR_REDMAXU, CIRCUIT(COMPARATOR)},
+    {VECTOR_REDAND, VECTOR_REDXOR, CIRCUIT(LOGIC)},
+    {VECTOR_SAD, VECTOR_SADU, CIRCUIT(ADDER) | CIRCUIT(COMPARATOR)},
+    {VECTOR_MUL, VECTOR_MUL, CIRCUIT(MULTIPLIER)},
+    {VECTOR_MULHI, VECTOR_MULHIU, CIRCUIT(MULTIPLIER) | CIRCUIT(HIGH_MULTIPLIER)},
+    {VECTOR_MAC, VECTOR_MAC, CIRCUIT(MULTIPLIER) | CIRCUIT(ADDER)},
+    {VECTOR_WMULLO, VECTOR_WMULHIU, CIRCUIT(MULTIPLIER) | CIRCUIT(HIGH_MULTIPLIER)},
+    {VECTOR_WMACLO, VECTOR_DOTSU, CIRCUIT(MULTIPLIER) | CIRCUIT(HIGH_MULTIPLIER) | CIRCUIT(ADDER)},
+    {VECTOR_ADDF, VECTOR_SUBF, CIRCUIT(FLOAT_ADDER)},
+    {VECTOR_MULF, VECTOR_MULF, CIRCUIT(FLOAT_MULTIPLIER)},
+    {VECTOR_DIVF, VECTOR_DIVF, CIRCUIT(FLOAT_DIVIDER)},
+    {VECTOR_MACF, VECTOR_MACF, CIRCUIT(FLOAT_MULTIPLIER) | CIRCUIT(FLOAT_ADDER)},
+    {VECTOR_SQRTF, VECTOR_SQRTF, CIRCUIT(FLOAT_ROOT)},
+    {VECTOR_MINF, VECTOR_GEF, CIRCUIT(COMPARATOR)},
+    {VECTOR_CIF, VECTOR_PACKF, CIRCUIT(FLOAT_CONVERTER)},
+    {VECTOR_LD, VECTOR_ST, CIRCUIT(MEMORY_INTERFACE)},
+    {VECTOR_ULD, VECTOR_UST, CIRCUIT(MEMORY_INTERFACE) | CIRCUIT(SHIFTER)},
+};
+
 static uint32_t circuits_of(const Operation *operation)
 {
     if (operation->flags & (OPERATION_READS_MEMORY | OPERATION_WRITES_MEMORY))
@@ -81,16 +117,23 @@ static uint32_t operation_bits(const Operation *operation)
     return bits;
 }
 
+enum { ELEMENT_WIDTH_COUNT = 4 };
+
 /* The areas of a set of circuits, by CostKey, and of those that nothing shares. */
 typedef struct {
     double shared[COST_KEY_COUNT], own;
+    double lanes[ELEMENT_WIDTH_COUNT]
+                [COST_KEY_COUNT]; /* vectors share only with those of the same elements */
 } Circuits;
 
 static double total_area(const Circuits *circuits)
 {
     double area = circuits->own;
-    for (CostKey key = COST_LOGIC; key <= COST_CUSTOM; key++)
+    for (CostKey key = COST_LOGIC; key <= COST_CUSTOM; key++) {
         area += circuits->shared[key];
+        for (uint32_t width = 0; width < ELEMENT_WIDTH_COUNT; width++)
+            area += circuits->lanes[width][key];
+    }
     return area;
 }
 
@@ -106,6 +149,39 @@ static double dag_area(const CostModel *model, const Machine *machine, const Dag
     return area;
 }
 
+/* Its real logic, in the proportion in which the model prices its steps. */
+static double custom_area(const CostModel *model, const Machine *machine, OperationId id)
+{
+    const Dag *dag = machine->operations.items[id].dags;
+    CostModel usual = cost_model_default();
+    double logic = operation_estimate_area(machine, id), steps = dag_area(model, machine, dag);
+    double usual_steps = logic < 0 ? 0 : dag_area(&usual, machine, dag);
+    return usual_steps > 0 ? logic * steps / usual_steps : steps;
+}
+
+/* Raises `areas` to those of `count` circuits of each kind in the set. */
+static void need_circuits(const CostModel *model, uint32_t set, uint32_t bits, uint32_t count,
+                          uint32_t interval_cycles, double *areas)
+{
+    double scale = bits / 32.0;
+    for (CostKey key = COST_LOGIC; key <= COST_CUSTOM; key++)
+        if (set >> key & 1)
+            areas[key] = MAX(areas[key], count * model->values[key] * scale *
+                                             (array_circuits >> key & 1 ? scale / interval_cycles : 1));
+}
+
+static void add_vector_circuits(const CostModel *model, VectorShape shape, uint32_t interval_cycles,
+                                Circuits *circuits)
+{
+    /* Each bit of the result is chosen from that of every lane of two vectors. */
+    if (shape.family == VECTOR_SHUFFLE || shape.family == VECTOR_SLIDE)
+        circuits->own += 2.0 * shape.lanes * vector_bits(shape) * model->values[COST_READ_PORT_BIT];
+    for (size_t i = 0; i < COUNT_OF(vector_families); i++)
+        if (shape.family >= vector_families[i].first && shape.family <= vector_families[i].last)
+            need_circuits(model, vector_families[i].circuits, shape.element_bits, shape.lanes,
+                          interval_cycles, circuits->lanes[bits_length(shape.element_bits / 16)]);
+}
+
 static void add_circuits(const CostModel *model, const Machine *machine, OperationId id,
                          uint32_t interval_cycles, Circuits *circuits)
 {
@@ -115,17 +191,13 @@ static void add_circuits(const CostModel *model, const Machine *machine, Operati
             circuits->own += entry->area;
             return;
         }
-    if (id >= BASE_OPERATION_COUNT) {
-        circuits->own +=
-            operation->dag_count ? dag_area(model, machine, &operation->dags[0]) : model->values[COST_CUSTOM];
-        return;
-    }
-    double scale = operation_bits(operation) / 32.0;
-    for (CostKey key = COST_LOGIC; key <= COST_CUSTOM; key++)
-        if (circuits_of(&base_operations[id]) >> key & 1)
-            circuits->shared[key] =
-                MAX(circuits->shared[key],
-                    model->values[key] * scale * (array_circuits >> key & 1 ? scale / interval_cycles : 1));
+    if (operation_is_vector(operation))
+        add_vector_circuits(model, operation->vector, interval_cycles, circuits);
+    else if (id >= BASE_OPERATION_COUNT)
+        circuits->own += operation->dag_count ? custom_area(model, machine, id) : model->values[COST_CUSTOM];
+    else
+        need_circuits(model, circuits_of(&base_operations[id]), operation_bits(operation), 1, interval_cycles,
+                      circuits->shared);
 }
 
 double cost_of_operation(const CostModel *model, const Machine *machine, OperationId operation)
@@ -198,10 +270,11 @@ static double bus_area(const CostModel *model, const Machine *machine, const Bus
     return bits * model->values[COST_CONNECTION_BIT];
 }
 
-Cost cost_estimate(Arena *arena, const CostModel *model, const Machine *machine)
+static Cost apply_formulas(Arena *arena, const CostModel *model, const Machine *machine)
 {
     Cost cost = {.model = model,
                  .machine = machine,
+                 .slowest_unit = NO_ID,
                  .bus_areas = ARENA_NEW(arena, double, machine->buses.count),
                  .unit_areas = ARENA_NEW(arena, double, machine->units.count),
                  .file_areas = ARENA_NEW(arena, double, machine->files.count)};
@@ -217,6 +290,77 @@ Cost cost_estimate(Arena *arena, const CostModel *model, const Machine *machine)
     for (FileId file = 0; file < machine->files.count; file++)
         cost.core_area += cost.file_areas[file] = file_area(model, machine, file);
     return cost;
+}
+
+/* The netlist has nothing for an operation with only a plug-in. */
+static double plugin_area(const CostModel *model, const Machine *machine, const Unit *unit)
+{
+    double area = 0;
+    ARRAY_EACH (timing, unit->operations)
+        if (timing->operation >= BASE_OPERATION_COUNT &&
+            !operation_is_vector(&machine->operations.items[timing->operation]) &&
+            !machine->operations.items[timing->operation].dag_count)
+            area += model->values[COST_CUSTOM];
+    return area;
+}
+
+static double moved(double *area, double usual_area, double netlist_area)
+{
+    return *area = MAX(netlist_area + *area - usual_area, 0);
+}
+
+static void follow_netlist(Arena *arena, const CoreEstimate *netlist, Cost *cost)
+{
+    const Machine *machine = cost->machine;
+    CostModel model = cost_model_default();
+    Cost usual = apply_formulas(arena, &model, machine);
+    double all_buses = 0;
+    for (BusId bus = 0; bus < machine->buses.count; bus++)
+        all_buses += usual.bus_areas[bus];
+    cost->core_area = moved(&cost->decoder_area, usual.decoder_area, netlist->decoder_area);
+    for (BusId bus = 0; bus < machine->buses.count; bus++)
+        cost->core_area += moved(&cost->bus_areas[bus], usual.bus_areas[bus],
+                                 netlist->interconnect_area * usual.bus_areas[bus] / MAX(all_buses, 1));
+    for (UnitId id = 0; id < machine->units.count; id++)
+        cost->core_area +=
+            moved(&cost->unit_areas[id], usual.unit_areas[id],
+                  netlist->unit_areas[id] + plugin_area(&model, machine, &machine->units.items[id]));
+    for (FileId id = 0; id < machine->files.count; id++)
+        cost->core_area += moved(&cost->file_areas[id], usual.file_areas[id], netlist->file_areas[id]);
+    cost->core_period_ns = netlist->core_period_ns * cost->model->values[COST_TIME_SCALE];
+    cost->period_ns = netlist->period_ns * cost->model->values[COST_TIME_SCALE];
+    cost->slowest_unit = netlist->slowest_unit;
+}
+
+/* Each space as large as the ADF says, once for each unit that needs a port on it. */
+static double data_memory_bits(const Machine *machine)
+{
+    double bits = 0;
+    ARRAY_EACH (unit, machine->units) {
+        if (unit->space == NO_ID || unit->space == machine_code_space(machine))
+            continue;
+        const AddressSpace *space = &machine->spaces.items[unit->space];
+        bits += ((double)(space->max_address - space->min_address) + 1) * space->mau_bits;
+    }
+    return bits;
+}
+
+Cost cost_estimate_core(Arena *arena, const CostModel *model, const Machine *machine,
+                        const CoreOptions *options)
+{
+    Cost cost = apply_formulas(arena, model, machine);
+    CoreEstimate netlist;
+    if (core_estimate(arena, machine, options, model->values[COST_MEMORY_NS], &netlist))
+        follow_netlist(arena, &netlist, &cost);
+    if (options->dictionary)
+        cost.instruction_bits = options->dictionary->packed.width_bits;
+    cost.data_memory_area = data_memory_bits(machine) * model->values[COST_DATA_MEMORY_BIT];
+    return cost;
+}
+
+Cost cost_estimate(Arena *arena, const CostModel *model, const Machine *machine)
+{
+    return cost_estimate_core(arena, model, machine, &(CoreOptions){.omits_undefined = true});
 }
 
 double cost_area(const Cost *cost, uint64_t instructions)

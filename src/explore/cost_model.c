@@ -38,11 +38,17 @@ static bool read_entry(Arena *arena, Place place, const char *section, const cha
                              section);
 }
 
+CostModel cost_model_default(void)
+{
+    CostModel model = {0};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        model.values[i] = keys[i].value;
+    return model;
+}
+
 bool cost_model_load(Arena *arena, const char *path, CostModel *model, Diagnostics *diagnostics)
 {
-    *model = (CostModel){0};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        model->values[i] = keys[i].value;
+    *model = cost_model_default();
     if (!path)
         return true;
     json_t *document = document_load(path, format_name, diagnostics);

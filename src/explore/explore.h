@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *adf_path; /* from the exploration's folder */
-    uint32_t parent;      /* NO_ID for the base, which is design 0 */
+    uint32_t parent;      /* NO_ID for the base, which is design 0, and where it is not known */
     const char *title;    /* of the changes from the parent */
     const char *edits;
     const char *summary; /* of its parts */
@@ -18,11 +18,15 @@ typedef struct {
     uint64_t cycles, instructions;
     double area, energy;
     uint32_t instruction_bits;
+    double core_area, data_memory_area, period_ns;
+    double duration; /* what the front weighs against area: the cycles, or the run time in nanoseconds */
+    double synthesised_core_area, synthesised_period_ns; /* 0 unless confirmed */
 } Design;
 
 typedef struct {
     const char *folder;
     const Study *study;
+    bool ranks_by_time;
     ARRAY(Design) designs;
 } Exploration;
 
@@ -32,6 +36,8 @@ typedef struct {
     uint32_t batch_size; /* designs that are chosen before any of them is measured */
     uint64_t seed;
     double most_area, most_cycles; /* 0: no limit */
+    bool ranks_by_time;            /* in place of cycles; latencies and delay slots then vary too */
+    bool confirms_front;           /* by synthesis, in the end */
     /* Called after each batch, when results.csv has been written. Returns false after an error. */
     bool (*on_progress)(void *context, const Exploration *exploration);
     void *context;
@@ -40,6 +46,9 @@ typedef struct {
 /* The study has its codes, model and runner. */
 bool explore(Arena *arena, Study *study, const Adf *base, const ExploreOptions *options,
              Exploration *exploration, Diagnostics *diagnostics);
+
+/* confirm.c: synthesises each design of the front. */
+bool exploration_confirm_front(Exploration *exploration, Diagnostics *diagnostics);
 
 /* results.c */
 /* Sets `is_on_front` of each design that is within the limits, and that no other such design beats. */

@@ -1,8 +1,10 @@
 /* More of whatever is busy, and the operations that a machine lacks. The guesses only order the trials. */
 #include "explore/changes.h"
 
+#include "machine/vector.h"
 #include "support/bits.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -10,7 +12,8 @@ enum {
     REGISTER_LIMIT = 256,
     PORT_LIMIT = 8,
     IMMEDIATE_STEP_BITS = 4,
-    DIVIDER_INTERVAL_CYCLES = 8
+    DIVIDER_INTERVAL_CYCLES = 8,
+    FIRST_VECTOR_BITS = 128,
 };
 
 typedef struct {
@@ -20,29 +23,42 @@ typedef struct {
     ChangeArray *changes;
 } Proposer;
 
-/* Operations go to each unit that has `host`. With no host, they make a unit of their own. */
-static const struct {
+/* Operations go to each unit that has `host`. With no host, they make a unit of their own. `gain` is the
+ * guess for a program that does not emulate them; with none, such a program is not offered them. */
+typedef struct {
     const char *title, *operations, *host, *unit;
     double gain;
-} additions[] = {
-    {"a multiplier", "mul", NULL, "MUL", 0.2},
-    {"a divider", "div,divu,mod,modu", NULL, "DIV", 0.05},
-    {"a floating-point unit", "addf,subf,mulf,divf,negf,absf,eqf,nef,gtf,gef,ltf,lef,cif,cifu,cfi,cfiu", NULL,
-     "FPU", 0.1},
-    {"shifts by any distance", "shl,shr,shru", "xor", NULL, 0.15},
-    {"sign extension", "sxqw,sxhw", "xor", NULL, 0.02},
-    {"more comparisons", "ne,ge,geu", "gt", NULL, 0.01},
-    {"shift-and-add", "shl1add,shl2add", "add", NULL, 0.04},
-    {"minimum, maximum and absolute value", "min,max,minu,maxu,abs", "gt", NULL, 0.02},
-    {"rotations", "rotl,rotr", "shl", NULL, 0.02},
-    {"a select operation", "select", "xor", NULL, 0.01},
-    {"multiply-accumulate", "mac", "mul", NULL, 0.02},
-    {"high halves of products", "mulhi,mulhiu", "mul", NULL, 0.02},
-    {"a square root", "sqrtf", "addf", NULL, 0.03},
-    {"sub-word loads", "ld16,ldu16,ld8,ldu8", "ld32", NULL, 0.1},
-    {"sub-word loads", "ldh,ldhu,ldq,ldqu", "ldw", NULL, 0.1},
-    {"a hardware loop", "hwloop", "jump", NULL, 0.04},
+    const char *unless; /* an operation that the machine must lack, or NULL */
+} Addition;
+static const Addition additions[] = {
+    {"a multiplier", "mul", .unit = "MUL", .gain = 0.05},
+    {"a multiplier with mulhi, the high half of a product", "mul,mulhi,mulhiu", .unit = "MUL",
+     .unless = "mul"},
+    {"a divider", "div,divu,mod,modu", .unit = "DIV"},
+    {"a floating-point unit", "addf,subf,mulf,divf,negf,absf,eqf,nef,gtf,gef,ltf,lef,cif,cifu,cfi,cfiu",
+     .unit = "FPU"},
+    {"a double-precision unit",
+     "addd,subd,muld,divd,negd,absd,eqd,ned,gtd,ged,ltd,led,cld,cldu,cdl,cdlu,cfd,cdf", .unit = "DPU"},
+    {"shifts by any distance", "shl,shr,shru", .host = "xor", .gain = 0.15},
+    {"sign extension", "sxqw,sxhw", .host = "xor", .gain = 0.02},
+    {"more comparisons", "ne,ge,geu", .host = "gt", .gain = 0.01},
+    {"shift-and-add", "shl1add,shl2add", .host = "add", .gain = 0.04},
+    {"minimum, maximum and absolute value", "min,max,minu,maxu,abs", .host = "gt", .gain = 0.02},
+    {"rotations", "rotl,rotr", .host = "shl", .gain = 0.02},
+    {"a select operation", "select", .host = "xor", .gain = 0.01},
+    {"multiply-accumulate", "mac", .host = "mul", .gain = 0.02},
+    {"mulhi, the high half of a product", "mulhi,mulhiu", .host = "mul", .gain = 0.02},
+    {"a square root", "sqrtf", .host = "addf", .gain = 0.03},
+    {"sub-word loads", "ld16,ldu16,ld8,ldu8", .host = "ld32", .gain = 0.1},
+    {"sub-word loads", "ldh,ldhu,ldq,ldqu", .host = "ldw", .gain = 0.1},
+    {"a hardware loop", "hwloop", .host = "jump", .gain = 0.04},
 };
+/* Of the cycles of an emulation, the share that the operation itself is taken to save. */
+static const double emulation_saving = 0.9;
+/* Few programs gain from vectors, but those gain much. */
+static const double vector_gain = 0.2;
+/* An emulation that takes less of the cycles is no reason for a change. */
+static const double least_emulated_share = 0.002;
 
 static void propose(const Proposer *proposer, const char *title, const char *edits, double gain, double area)
 {
@@ -71,6 +87,93 @@ static const char *fresh_name(const Proposer *proposer, const char *model)
     return name;
 }
 
+/* 0 if no unit has a vector operation. */
+static uint32_t widest_vector_bits(const Machine *machine)
+{
+    uint32_t bits = 0;
+    ARRAY_EACH (unit, machine->units)
+        ARRAY_EACH (implemented, unit->operations)
+            bits = MAX(bits, vector_bits(machine->operations.items[implemented->operation].vector));
+    return bits;
+}
+
+/* A plain add-bus would be as wide as the vectors, and reach everything. */
+static const char *another_bus(const Proposer *proposer)
+{
+    const Machine *machine = proposer->machine;
+    return widest_vector_bits(machine) > machine->word_bits
+               ? FORMAT("add-bus like=%s", machine->buses.items[0].name)
+               : "add-bus";
+}
+
+static bool takes_floats(const Operation *operation)
+{
+    for (uint32_t i = 0; i < operation->input_count + operation->output_count; i++)
+        if (operation->operands[i].type == OPERAND_TYPE_FLOAT)
+            return true;
+    return false;
+}
+
+static bool computes_floats(const Proposer *proposer)
+{
+    const Machine *machine = proposer->machine;
+    ARRAY_EACH (emulation, proposer->measured->emulations) {
+        OperationId id = machine_find_operation(machine, emulation->operation);
+        if (id != NO_ID && takes_floats(&machine->operations.items[id]))
+            return true;
+    }
+    for (UnitId id = 0; id < machine->units.count; id++) {
+        const Unit *unit = &machine->units.items[id];
+        for (uint32_t i = 0; i < unit->operations.count; i++)
+            if (proposer->measured->executed.unit_operations[id][i] &&
+                takes_floats(&machine->operations.items[unit->operations.items[i].operation]))
+                return true;
+    }
+    return false;
+}
+
+const char *changes_list_used_vectors(Arena *arena, const Machine *base, const Usage *written)
+{
+    const Machine *machine = written->machine;
+    if (widest_vector_bits(base) || !widest_vector_bits(machine))
+        return NULL;
+    Text units = {.arena = arena};
+    for (UnitId id = 0; id < machine->units.count; id++) {
+        const Unit *unit = &machine->units.items[id];
+        if (machine_find_unit(base, unit->name) != NO_ID || !written->unit_triggers[id])
+            continue;
+        text_format(&units, " add-unit %s", unit->name);
+        /* Loads and stores stay whole, since spills need them. */
+        for (uint32_t i = 0, count = 0; i < unit->operations.count; i++)
+            if (written->unit_operations[id][i] || unit->space != NO_ID)
+                text_format(&units, "%c%s", count++ ? ',' : ' ',
+                            machine->operations.items[unit->operations.items[i].operation].name);
+    }
+    return units.length
+               ? arena_format(arena, "add-vectors %u units=no%s", widest_vector_bits(machine), units.bytes)
+               : NULL;
+}
+
+/* All operations come at once, since the compiler's choice cannot be foreseen. Trimming takes the idle ones
+ * away. */
+static void propose_vectors(const Proposer *proposer)
+{
+    const Machine *machine = proposer->machine;
+    const Measurement *measured = proposer->measured;
+    uint32_t bits = widest_vector_bits(machine);
+    if (!bits)
+        propose(proposer, FORMAT("%d-bit vector units", FIRST_VECTOR_BITS),
+                FORMAT("add-vectors %d%s", FIRST_VECTOR_BITS,
+                       computes_floats(proposer) ? "" : " remove-unit VFPU"),
+                vector_gain, measured->area / 2);
+    BusId last = machine->buses.count - 1;
+    double load = share(proposer, measured->executed.bus_slots[last]);
+    if (bits > machine->word_bits && machine->buses.items[last].width_bits >= bits && load > 0.1)
+        propose(proposer, "another bus for vectors",
+                FORMAT("add-bus like=%s", machine->buses.items[last].name), 0.2 * load,
+                measured->cost.bus_areas[last]);
+}
+
 static void propose_transport(const Proposer *proposer)
 {
     const Machine *machine = proposer->machine;
@@ -79,9 +182,11 @@ static void propose_transport(const Proposer *proposer)
     double memory_area = measured->area - measured->cost.core_area,
            full = share(proposer, *measured->executed.full_cycles);
     double bus_area = measured->cost.bus_areas[0] + memory_area / count / 2;
-    propose(proposer, FORMAT("%u buses", count + 1), "add-bus", 0.005 + 1.5 * full / (count + 1), bus_area);
+    propose(proposer, FORMAT("%u buses", count + 1), another_bus(proposer), 0.005 + 1.5 * full / (count + 1),
+            bus_area);
     if (full > 0.25)
-        propose(proposer, FORMAT("%u buses", count + 2), "add-bus add-bus", 2 * full / (count + 1),
+        propose(proposer, FORMAT("%u buses", count + 2),
+                FORMAT("%s %s", another_bus(proposer), another_bus(proposer)), 2 * full / (count + 1),
                 2 * bus_area);
     ARRAY_EACH (bus, machine->buses) {
         narrowest_bits = MIN(narrowest_bits, bus->width_bits);
@@ -95,7 +200,7 @@ static void propose_transport(const Proposer *proposer)
     uint32_t missing = 0;
     ARRAY_EACH (socket, machine->sockets)
         missing += socket->buses ? count - buses_count(socket->buses) : 0;
-    if (missing)
+    if (missing && widest_vector_bits(machine) <= machine->word_bits)
         propose(proposer, "every port on every bus", "add-connection all all",
                 0.2 * missing / (count * machine->sockets.count),
                 missing * machine->word_bits * measured->cost.model->values[COST_CONNECTION_BIT]);
@@ -169,7 +274,11 @@ static void propose_file(const Proposer *proposer, FileId id)
         propose(proposer,
                 FORMAT("%u buses, and %u read and %u write ports on %s", machine->buses.count + 1, reads + 1,
                        writes + 1, file->name),
-                FORMAT("add-bus set-file %s reads=%u writes=%u", file->name, reads + 1, writes + 1),
+                FORMAT("%s set-file %s reads=%u writes=%u",
+                       file->width_bits > machine->word_bits
+                           ? FORMAT("add-bus like=%s", ARRAY_LAST(machine->buses).name)
+                           : another_bus(proposer),
+                       file->name, reads + 1, writes + 1),
                 0.15 * (read_load + write_load), area / 2 + 2 * measured->cost.bus_areas[0]);
     bool is_full = measured->executed.file_registers[id] + 1 + file->size / 8 >= file->size &&
                    measured->executed.file_writes[id] + measured->executed.file_reads[id];
@@ -211,21 +320,43 @@ static const char *lacking(const Proposer *proposer, const Unit *unit, const cha
     return text_string(&missing);
 }
 
-static void propose_addition(const Proposer *proposer, size_t row)
+static bool lists(const Proposer *proposer, const char *list, const char *name)
+{
+    return strstr(FORMAT(",%s,", list), FORMAT(",%.*s,", (int)strcspn(name, ","), name)) != NULL;
+}
+
+/* `own` gets the share of the cycles that emulate the row's operations, but for its `unless`. */
+static double guess_gain(const Proposer *proposer, const Addition *addition, double *own)
+{
+    double emulated = *own = 0;
+    ARRAY_EACH (emulation, proposer->measured->emulations) {
+        const char *remedy = emulation_remedy(proposer->machine, emulation->operation);
+        if (!remedy || !lists(proposer, addition->operations, remedy))
+            continue;
+        double part = emulation->cycles / (double)proposer->measured->cycles;
+        emulated += part;
+        *own += addition->unless && strcmp(remedy, addition->unless) == 0 ? 0 : part;
+    }
+    return *own < least_emulated_share ? addition->gain
+                                       : MAX(addition->gain, -log(1 - emulation_saving * MIN(emulated, 1)));
+}
+
+static void propose_addition(const Proposer *proposer, const Addition *addition)
 {
     Text edits = {.arena = proposer->arena};
     IdArray added = {0};
-    uint32_t interval_cycles =
-        strncmp(additions[row].operations, "div", 3) == 0 ? DIVIDER_INTERVAL_CYCLES : 1;
-    const char *missing =
-        additions[row].host ? "" : lacking(proposer, NULL, additions[row].operations, &added);
+    double emulated_share, gain = guess_gain(proposer, addition, &emulated_share);
+    if (gain == 0 || (addition->unless && !*lacking(proposer, NULL, addition->unless, &(IdArray){0})))
+        return;
+    uint32_t interval_cycles = strncmp(addition->operations, "div", 3) == 0 ? DIVIDER_INTERVAL_CYCLES : 1;
+    const char *missing = addition->host ? "" : lacking(proposer, NULL, addition->operations, &added);
     if (*missing)
-        text_format(&edits, "add-unit %s %s%s", fresh_name(proposer, additions[row].unit), missing,
+        text_format(&edits, "add-unit %s %s%s", fresh_name(proposer, addition->unit), missing,
                     interval_cycles > 1 ? FORMAT(" interval=%u", interval_cycles) : "");
     ARRAY_EACH (unit, proposer->machine->units) {
-        if (!additions[row].host || !unit_find_operation(unit, find_for_word(proposer, additions[row].host)))
+        if (!addition->host || !unit_find_operation(unit, find_for_word(proposer, addition->host)))
             continue;
-        missing = lacking(proposer, unit, additions[row].operations, &added);
+        missing = lacking(proposer, unit, addition->operations, &added);
         if (*missing)
             text_format(&edits, "%sadd-operation %s %s", edits.length ? " " : "", unit->name, missing);
     }
@@ -238,21 +369,22 @@ static void propose_addition(const Proposer *proposer, size_t row)
     /* What the first unit gained says little about the next, so the search must not take them for one change.
      */
     IdArray absent = {0};
-    if (*lacking(proposer, NULL, additions[row].operations, &absent))
-        propose(proposer, additions[row].title, text_string(&edits), additions[row].gain, area);
+    if (*lacking(proposer, NULL, addition->operations, &absent))
+        propose(proposer, addition->title, text_string(&edits), gain, area);
     else
-        propose(proposer, FORMAT("%s in more units", additions[row].title), text_string(&edits),
-                additions[row].gain / 4, area);
+        propose(proposer, FORMAT("%s in more units", addition->title), text_string(&edits), gain / 4, area);
     ARRAY_LAST(*proposer->changes).added_operations = added;
+    ARRAY_LAST(*proposer->changes).emulated_share = emulated_share;
 }
 
 void changes_propose_growth(Arena *arena, const Measurement *measured, ChangeArray *changes)
 {
     Proposer proposer = {arena, measured->cost.machine, measured, changes};
     propose_transport(&proposer);
+    propose_vectors(&proposer);
     propose_units(&proposer);
     for (FileId file = 0; file < proposer.machine->files.count; file++)
         propose_file(&proposer, file);
     for (size_t row = 0; row < COUNT_OF(additions); row++)
-        propose_addition(&proposer, row);
+        propose_addition(&proposer, &additions[row]);
 }

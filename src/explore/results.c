@@ -1,16 +1,16 @@
 /* The front of an exploration, and its table. */
 #include "explore/explore.h"
 
-#include "suite/quote.h"
+#include "support/quote.h"
 
 #include <inttypes.h>
 
 /* Of two equal designs, the earlier one wins. */
 static bool beats(const Design *first, const Design *second)
 {
-    if (first->cycles == second->cycles && first->area == second->area)
+    if (first->duration == second->duration && first->area == second->area)
         return first < second;
-    return first->cycles <= second->cycles && first->area <= second->area;
+    return first->duration <= second->duration && first->area <= second->area;
 }
 
 void exploration_mark_front(Exploration *exploration)
@@ -32,8 +32,8 @@ IdArray exploration_front(Arena *arena, const Exploration *exploration)
         if (!designs[id].is_on_front)
             continue;
         ARRAY_PUSH(arena, front, id);
-        for (uint32_t at = front.count - 1; at && designs[front.items[at - 1]].cycles > designs[id].cycles;
-             at--) {
+        for (uint32_t at = front.count - 1;
+             at && designs[front.items[at - 1]].duration > designs[id].duration; at--) {
             front.items[at] = front.items[at - 1];
             front.items[at - 1] = id;
         }
@@ -44,8 +44,10 @@ IdArray exploration_front(Arena *arena, const Exploration *exploration)
 void exploration_format_csv(const Exploration *exploration, Text *text)
 {
     Arena *arena = text->arena;
-    text_append(text, "design,adf,cycles,area,energy,instruction_bits,code_instructions,pareto,status,parent,"
-                      "change,edits,message,format_version\n");
+    text_append(text,
+                "design,adf,cycles,area,energy,instruction_bits,code_instructions,pareto,status,parent,"
+                "change,edits,message,format_version,core_area,instruction_memory_area,data_memory_area,"
+                "period_ns,time_ns,synthesised_core_area,synthesised_period_ns\n");
     ARRAY_EACH (design, exploration->designs) {
         text_format(text, "%td,%s,", design - exploration->designs.items, design->adf_path);
         if (design->is_ok)
@@ -53,10 +55,23 @@ void exploration_format_csv(const Exploration *exploration, Text *text)
                         design->energy, design->instruction_bits, design->instructions);
         else
             text_format(text, ",,,%u,", design->instruction_bits);
-        text_format(text, ",%d,%s,%s,%s,%s,%s,1\n", design->is_on_front, design->status,
+        text_format(text, ",%d,%s,%s,%s,%s,%s,1", design->is_on_front, design->status,
                     design->parent == NO_ID ? "" : arena_format(arena, "%u", design->parent),
                     quote_csv(arena, design->title), quote_csv(arena, design->edits),
                     quote_csv(arena, design->message));
+        if (design->is_ok)
+            text_format(text, ",%.0f,%.0f,%.0f", design->core_area, design->area - design->core_area,
+                        design->data_memory_area);
+        else
+            text_append(text, ",,,");
+        if (design->is_ok && design->period_ns > 0)
+            text_format(text, ",%.2f,%.0f", design->period_ns, (double)design->cycles * design->period_ns);
+        else
+            text_append(text, ",,");
+        if (design->synthesised_period_ns > 0)
+            text_format(text, ",%.0f,%.2f\n", design->synthesised_core_area, design->synthesised_period_ns);
+        else
+            text_append(text, ",,\n");
     }
 }
 

@@ -22,7 +22,7 @@ static const Goal goals[] = {{0.95, false, false}, {0.2, true, false}, {0.75, fa
                              {0.85, false, true},  {0.2, true, false}, {0.45, false, false}};
 
 typedef struct {
-    Effect position; /* of the cycles and the area themselves */
+    Effect position; /* of the duration and the area themselves */
     bool is_open;    /* it works, and no other design beats it */
     ChangeArray changes;
     bool *is_tried;
@@ -33,6 +33,7 @@ struct Search {
     const ExploreOptions *options;
     Random random;
     uint32_t turn;
+    double base_cycle; /* the logarithm of the duration of one, on the base */
     ARRAY(Node) nodes;
     Map lesson_ids; /* by title */
     ARRAY(Effect) lessons;
@@ -96,13 +97,22 @@ static bool is_futile(const Search *search, const Change *change)
     return change->added_operations.count != 0;
 }
 
+double search_duration(const ExploreOptions *options, const Measurement *measured)
+{
+    return options->ranks_by_time ? round((double)measured->cycles * measured->cost.period_ns)
+                                  : (double)measured->cycles;
+}
+
 void search_add(Search *search, const Trial *trial, const Measurement *measured)
 {
-    Node node = {.position = {log((double)MAX(measured->cycles, 1)), log(MAX(measured->area, 1))},
-                 .is_open = measured->is_ok};
+    Node node = {
+        .position = {log(MAX(search_duration(search->options, measured), 1)), log(MAX(measured->area, 1))},
+        .is_open = measured->is_ok};
     if (measured->is_ok)
         note_operations(search, &measured->executed);
-    if (trial)
+    if (!trial)
+        search->base_cycle = node.position.cycles - log((double)MAX(measured->cycles, 1));
+    else if (trial->parent != NO_ID)
         learn(search, trial->lesson,
               measured->is_ok
                   ? sum(sum(node.position, search->nodes.items[trial->parent].position, -1), trial->known, -1)
@@ -114,6 +124,8 @@ void search_add(Search *search, const Trial *trial, const Measurement *measured)
             other->is_open &= !beats(node.position, other->position);
         changes_propose_growth(search->arena, measured, &node.changes);
         changes_propose_trimming(search->arena, measured, &node.changes);
+        if (search->options->ranks_by_time)
+            changes_propose_timing(search->arena, measured, &node.changes);
         node.is_tried = ARENA_NEW(search->arena, bool, node.changes.count);
     }
     ARRAY_PUSH(search->arena, search->nodes, node);
@@ -126,7 +138,7 @@ static double score(const Search *search, const Goal *goal, Effect position)
     double excess = (goal->keeps_cycles ? MAX(position.cycles - base.cycles, 0) : 0) +
                     (goal->keeps_area ? MAX(position.area - base.area, 0) : 0);
     if (search->options->most_cycles > 0)
-        excess += 2 * MAX(position.cycles - log(search->options->most_cycles), 0);
+        excess += 2 * MAX(position.cycles - search->base_cycle - log(search->options->most_cycles), 0);
     if (search->options->most_area > 0)
         excess += 2 * MAX(position.area - log(search->options->most_area), 0);
     return goal->cycle_weight * position.cycles + (1 - goal->cycle_weight) * position.area + penalty * excess;

@@ -11,7 +11,7 @@
 typedef struct Search Search;
 
 typedef struct {
-    uint32_t parent;
+    uint32_t parent; /* NO_ID only for a design that the search did not choose */
     const char *title;
     StringArray steps;
     const char *lesson; /* the title of the change that the trial teaches about */
@@ -23,4 +23,6 @@ Search *search_create(Arena *arena, const ExploreOptions *options);
 void search_add(Search *search, const Trial *trial, const Measurement *measured);
 /* Returns false if nothing is left to try. */
 bool search_next(Search *search, Trial *trial);
+/* What the search shortens: the cycles, or the run time. */
+double search_duration(const ExploreOptions *options, const Measurement *measured);
 #endif

@@ -1,13 +1,23 @@
 /* The results of an exploration's jobs, in SQLite. Each is committed as it arrives. */
 #ifndef EXPLORE_STORE_H
 #define EXPLORE_STORE_H
+#include "explore/earlier.h"
 #include "suite/job.h"
 
 typedef struct Store Store;
 
-/* Keeps other processes out until it is closed. A store that was made with other `settings` is refused.
- * Returns NULL after an error. */
-Store *store_open(Arena *arena, const char *path, const char *settings, Diagnostics *diagnostics);
+typedef struct {
+    const char *course;  /* the options of the search, and its base */
+    const char *details; /* all else that the results depend on. Releases may describe the same differently */
+    ProgramCodeArray codes;
+} StoreSettings;
+
+/* Opens the folder's results.sqlite, and keeps other processes out until it is closed. A store that was made
+ * with other settings is refused. That of another release is taken over if its course and the names of its
+ * programs are the same: its runs are set aside, and its designs become the earlier ones. Returns NULL after
+ * an error. */
+Store *store_open(Arena *arena, const char *folder, const StoreSettings *settings, Diagnostics *diagnostics);
+bool store_list_earlier(Store *store, EarlierDesigns *designs, Diagnostics *diagnostics);
 /* Accepts NULL. */
 void store_close(Store *store);
 /* `program` is the position of the job's code among the exploration's. */

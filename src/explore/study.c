@@ -1,11 +1,7 @@
 #include "explore/study.h"
 
+#include "suite/verify.h"
 #include "support/bits.h"
-
-#include <string.h>
-
-/* A design may be so many times slower than the base before its run is stopped. */
-enum { SLOWDOWN_LIMIT = 200 };
 
 typedef struct {
     const Study *study;
@@ -23,15 +19,12 @@ static bool keep(void *context, uint32_t index, const JobResult *result)
     round->results[position] = *result;
     if (result->status == JOB_LOST)
         round->loss = result->message;
-    return result->status == JOB_LOST || !round->study->store ||
+    /* Other options may get round these, and need no other store. */
+    bool may_change =
+        result->status == JOB_LOST || result->status == JOB_DIFFERENT || result->status == JOB_UNVERIFIED;
+    return may_change || !round->study->store ||
            store_add(round->study->store, &round->jobs.items[index], position % round->study->codes.count,
                      result, round->diagnostics);
-}
-
-static bool agrees(const JobResult *result, const JobResult *base)
-{
-    return result->exit_status == base->exit_status && result->output.length == base->output.length &&
-           memcmp(text_string(&result->output), text_string(&base->output), base->output.length) == 0;
 }
 
 static Measurement sum_up(Arena *arena, const Study *study, const Machine *machine, const JobResult *results)
@@ -46,17 +39,20 @@ static Measurement sum_up(Arena *arena, const Study *study, const Machine *machi
     for (uint32_t i = 0; i < study->codes.count && total.is_ok; i++) {
         const JobResult *result = &results[i];
         bool has_exited = result->status == JOB_EXITED;
-        if (!has_exited || (study->base.results && !agrees(result, &study->base.results[i]))) {
+        const char *difference =
+            has_exited && study->base.results ? verify_compare(arena, &study->base.results[i], result) : NULL;
+        if (!has_exited || difference) {
             total.is_ok = false;
             total.is_unexpected = result->status != JOB_REFUSED && result->status != JOB_OVER_LIMIT;
             total.status = has_exited ? "wrong-output" : job_status_name(result->status);
-            total.message =
-                arena_format(arena, "%s: %s", study->codes.items[i].name,
-                             has_exited ? "the output or the exit status differs from the base machine's"
-                                        : result->message);
+            total.message = arena_format(arena, "%s: %s%s", study->codes.items[i].name,
+                                         difference ? "against the base machine, " : "",
+                                         difference ? difference : result->message);
         }
         total.cycles += result->cycles;
         total.instructions = MAX(total.instructions, result->instructions);
+        ARRAY_EACH (emulation, result->emulations)
+            emulation_add(arena, &total.emulations, *emulation);
         usage_add(&total.executed, &result->executed);
         usage_add(&total.written, &result->written);
     }
@@ -75,8 +71,9 @@ bool study_measure(Arena *arena, const Study *study, const Adf *adfs, uint32_t c
     for (uint32_t position = 0; position < count * program_count; position++) {
         uint32_t program = position % program_count;
         Job job = {&adfs[position / program_count], &study->codes.items[program],
-                   study->base.results ? (study->base.results[program].cycles + 1000) * SLOWDOWN_LIMIT
-                                       : JOB_DEFAULT_CYCLE_LIMIT};
+                   study->base.results ? verify_cycle_limit(&study->base.results[program])
+                                       : JOB_DEFAULT_CYCLE_LIMIT,
+                   .verifies = !study->base.results};
         if (study->store && store_find(study->store, arena, &job, program, &round.results[position]))
             continue;
         ARRAY_PUSH(arena, round.jobs, job);
@@ -98,14 +95,32 @@ bool study_begin(Arena *arena, Study *study, const Adf *base, Diagnostics *diagn
     if (!study_measure(arena, study, base, 1, &measurement, diagnostics))
         return false;
     study->base = measurement;
-    if (!measurement.is_ok)
-        return diagnostics_error(diagnostics, (Place){base->machine->path, 0},
-                                 "a program does not run on this machine: %s", measurement.message);
-    for (uint32_t i = 0; i < study->codes.count; i++)
-        if (measurement.results[i].output.length == 0 && study->codes.items[i].kind == CODE_BITCODE)
+    for (uint32_t i = 0; i < study->codes.count; i++) {
+        const JobResult *result = &measurement.results[i];
+        const ProgramCode *code = &study->codes.items[i];
+        if (result->status == JOB_DIFFERENT || result->status == JOB_UNVERIFIED)
+            return diagnostics_error(diagnostics, (Place){base->machine->path, 0},
+                                     "%s: %s\n--no-verify takes the optimised build's output unchecked",
+                                     code->name, result->message);
+        if (result->status != JOB_EXITED)
+            return diagnostics_error(diagnostics, (Place){base->machine->path, 0},
+                                     "a program does not run on this machine: %s: %s", code->name,
+                                     result->message);
+        const SuiteProgram *expected = study->expectations.items[i];
+        const char *difference = expected ? suite_check_output(arena, expected, result) : NULL;
+        if (difference)
+            return diagnostics_error(diagnostics, (Place){base->machine->path, 0}, "%s fails its suite: %s",
+                                     code->name, difference);
+        if (result->output.length == 0 && result->files.count == 0 && code->kind == CODE_BITCODE)
             diagnostics_add(diagnostics, SEVERITY_NOTE, NOWHERE,
-                            "%s prints nothing, so only its exit status is checked on other machines",
-                            study->codes.items[i].name);
+                            "%s writes nothing, so only its exit status is checked on other machines",
+                            code->name);
+        if (result->exit_status != 0 && !expected)
+            diagnostics_add(
+                diagnostics, SEVERITY_WARNING, NOWHERE,
+                "%s exits with status %d; if that is a failure, these figures are those of the failure",
+                code->name, result->exit_status);
+    }
     return true;
 }
 

@@ -4,7 +4,7 @@
 #define EXPLORE_STUDY_H
 #include "explore/cost.h"
 #include "explore/store.h"
-#include "suite/runner.h"
+#include "suite/suite.h"
 
 typedef struct {
     const char *status;  /* "ok", "wrong-output", or the name of a JobStatus */
@@ -16,18 +16,20 @@ typedef struct {
     double area, energy;
     Cost cost;
     Usage executed, written;
+    EmulationArray emulations;
     const JobResult *results; /* by program */
 } Measurement;
 
 typedef struct {
     ProgramCodeArray codes;
+    ARRAY(const SuiteProgram *) expectations; /* by program: what its suite says that it must do, or NULL */
     const CostModel *model;
     Runner runner;
     Store *store;     /* may be NULL */
     Measurement base; /* set by study_begin() */
 } Study;
 
-/* Measures the base machine. Any program that fails on it is an error. */
+/* Measures the base machine. A program that fails on it, or differs there from its reference, is an error. */
 bool study_begin(Arena *arena, Study *study, const Adf *base, Diagnostics *diagnostics);
 /* A machine on which a program fails is a measurement too. Returns false only if the jobs could not be run.
  */

@@ -1,6 +1,7 @@
 /* Less of whatever is idle. The guesses only order the trials. */
 #include "explore/changes.h"
 
+#include "machine/vector.h"
 #include "support/bits.h"
 
 enum { LARGE_OPERATION_AREA = 1500, IMMEDIATE_STEP_BITS = 4 };
@@ -51,11 +52,21 @@ static void list_unused_operations(Arena *arena, const Usage *usage, StringArray
     }
     for (UnitId id = 0; id < machine->units.count; id++) {
         const Unit *unit = &machine->units.items[id];
-        for (uint32_t i = 0; usage->unit_triggers[id] && i < unit->operations.count; i++)
-            if (!usage->unit_operations[id][i])
+        /* C needs no vector operation, so they can go in one step. */
+        Text vectors = {.arena = arena};
+        for (uint32_t i = 0; usage->unit_triggers[id] && i < unit->operations.count; i++) {
+            const Operation *operation = &machine->operations.items[unit->operations.items[i].operation];
+            if (usage->unit_operations[id][i])
+                continue;
+            if (operation_is_vector(operation))
+                text_format(&vectors, "%s%s", vectors.length ? "," : "", operation->name);
+            else
                 ARRAY_PUSH(arena, *steps,
-                           arena_format(arena, "remove-operation %s %s", unit->name,
-                                        machine->operations.items[unit->operations.items[i].operation].name));
+                           arena_format(arena, "remove-operation %s %s", unit->name, operation->name));
+        }
+        if (vectors.length)
+            ARRAY_PUSH(arena, *steps,
+                       arena_format(arena, "remove-operation %s %s", unit->name, text_string(&vectors)));
     }
 }
 

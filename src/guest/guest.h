@@ -31,6 +31,7 @@ typedef struct {
     LLVMContextRef context;
     unsigned pointer_bits; /* 32 or 64 */
     bool big_endian;
+    bool may_have_vectors; /* the module goes to ttacc, so it may ask about them and name their operations */
     LLVMModuleRef sources; /* the C and IR inputs, which may define a guest's imports; may be NULL */
 } GuestTarget;
 

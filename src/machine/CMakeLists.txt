@@ -1,15 +1,5 @@
-pkg_check_modules(LIBXML2 REQUIRED IMPORTED_TARGET GLOBAL libxml-2.0)
 tta_layer(machine USES tta_support PkgConfig::LIBXML2 ${CMAKE_DL_LIBS})
 
 # Plug-ins are built where the simulator runs, so their headers travel inside the library.
-function(embed_header symbol header)
-    set(path ${CMAKE_CURRENT_SOURCE_DIR}/osal/include/${header})
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-    file(READ ${path} digits HEX)
-    string(REGEX REPLACE "(..)" "0x\\1," bytes ${digits})
-    file(CONFIGURE OUTPUT ${symbol}.c CONTENT "const char ${symbol}[] = {${bytes}0};\n")
-    target_sources(tta_machine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
-endfunction()
-embed_header(plugin_c_header ttaplugin.h)
-embed_header(plugin_cxx_header OSAL.hh)
+tta_embed(tta_machine plugin_headers osal/include)
 set_source_files_properties(osal/plugin.c PROPERTIES COMPILE_DEFINITIONS TTA_HOST_CLANG="${TTA_CLANG}")

@@ -1,5 +1,6 @@
 /* Reads function units and the control unit: ports, bindings and pipelines. */
 #include "machine/adf_reader.h"
+#include "machine/vector.h"
 #include "support/bits.h"
 
 #include <string.h>
@@ -115,23 +116,36 @@ static void read_pipeline(UnitReader *reader, const XmlElement *element, UnitOpe
         XML_REFUSE(element, "the first use in a pipeline must start in cycle 0 or 1");
 }
 
-/* All that is known of an operation that no module defines is what this unit says. */
-static OperationId add_undefined_operation(UnitReader *reader, const char *name, const UnitOperation *model)
+/* All that is known of an operation that no module defines in this form is what this unit says. */
+static OperationId add_undefined_operation(UnitReader *reader, const char *name, Place place,
+                                           const UnitOperation *model)
 {
     Arena *arena = reader->adf->arena;
     Machine *machine = reader->adf->machine;
     OperandKind *kinds = ARENA_NEW(arena, OperandKind, model->operands.count);
     Operation operation = {.name = operation_fold_name(arena, name),
                            .operands = kinds,
+                           .place = place,
                            .flags = OPERATION_IS_UNDEFINED | OPERATION_HAS_SIDE_EFFECTS};
     for (uint32_t i = 0; i < model->operands.count; i++) {
-        kinds[i] = (OperandKind){OPERAND_TYPE_RAW, machine->word_bits};
+        kinds[i] = (OperandKind){.type = OPERAND_TYPE_RAW, .width_bits = machine->word_bits};
         if (operation.output_count || model->operands.items[i].latency_cycles)
             operation.output_count++;
         else
             operation.input_count++;
     }
-    return machine_add_operation(arena, machine, operation);
+    if (machine_find_operation(machine, name) == NO_ID)
+        return machine_add_operation(arena, machine, operation);
+    ARRAY_PUSH(arena, machine->operations, operation);
+    return machine->operations.count - 1;
+}
+
+/* OpenASIP loads such an operation, and old machines have some. It keeps its opcode, but no name leads to it.
+ */
+static bool has_spare_binding(const Machine *machine, const UnitOperation *implementation)
+{
+    const Operation *operation = &machine->operations.items[implementation->operation];
+    return implementation->operands.count > operation->input_count + operation->output_count;
 }
 
 static void check_operand(UnitReader *reader, const XmlElement *element, UnitOperation *implementation,
@@ -159,9 +173,6 @@ static void check_against_definition(UnitReader *reader, const XmlElement *eleme
 {
     const Operation *operation = &reader->adf->machine->operations.items[implementation->operation];
     uint32_t count = operation->input_count + operation->output_count;
-    if (implementation->operands.count > count)
-        XML_REFUSE(element, "'%s' has %u operands, but operand %u is bound", operation->name, count,
-                   implementation->operands.count);
     bool is_triggered = false;
     for (uint32_t operand = 0; operand < count; operand++) {
         check_operand(reader, element, implementation, operand);
@@ -187,13 +198,14 @@ static void read_operation(UnitReader *reader, const XmlElement *element)
     if (!operation_name_is_valid(name->text))
         XML_REFUSE(name, "'%.40s' cannot name an operation; use a letter, then letters, digits or '_'",
                    name->text);
-    UnitOperation operation = {.operation = machine_find_operation(machine, name->text)};
-    if (unit_find_operation(&reader->unit, operation.operation))
-        XML_REFUSE(name, "unit '%s' lists '%s' twice", reader->unit.name, name->text);
+    UnitOperation operation = {.operation = machine_want_operation(reader->adf->arena, machine, name->text)};
+    ARRAY_EACH (other, reader->unit.operations)
+        if (strcasecmp(machine->operations.items[other->operation].name, name->text) == 0)
+            XML_REFUSE(name, "unit '%s' lists '%s' twice", reader->unit.name, name->text);
     read_bindings(reader, element, &operation);
     read_pipeline(reader, xml_child(element, "pipeline"), &operation);
-    if (operation.operation == NO_ID)
-        operation.operation = add_undefined_operation(reader, name->text, &operation);
+    if (operation.operation == NO_ID || has_spare_binding(machine, &operation))
+        operation.operation = add_undefined_operation(reader, name->text, element->place, &operation);
     check_against_definition(reader, element, &operation);
     ARRAY_PUSH(reader->adf->arena, reader->unit.operations, operation);
 }

@@ -1,11 +1,13 @@
-/* Runs the operations of OSAL modules (ids from BASE_OPERATION_COUNT on), by plug-in or by first DAG. */
+/* Runs the operations of OSAL modules by plug-in or by first DAG, and the built-in vector ones: all ids from
+ * BASE_OPERATION_COUNT on. Operands come and go as words (machine/words.h). */
 #ifndef MACHINE_BEHAVIOUR_H
 #define MACHINE_BEHAVIOUR_H
 #include "machine/machine.h"
 
-/* What a behaviour needs of the simulator: the base operations that `operation_evaluate` does not take, run
- * as if the same unit had triggered them now. A plug-in's memory accesses, output and cycle count come as the
- * base loads and stores, `stdout` and `ecc`. Returns NULL or a fault. */
+/* What a behaviour needs of the simulator: the base operations that `operation_evaluate` does not take, and
+ * the loads and stores of vectors, run as if the same unit had triggered them now. A plug-in's memory
+ * accesses, output and cycle count come as the base loads and stores, `stdout` and `ecc`. Returns NULL or a
+ * fault. */
 typedef struct {
     void *context;
     const char *(*execute)(void *context, OperationId operation, const uint64_t *inputs, uint64_t *outputs);

@@ -5,26 +5,26 @@
 
 /* Each kind brings its own comma, so that a list of them is one macro argument. */
 #define NONE
-#define S1 {OPERAND_TYPE_SIGNED, 1},
-#define S8 {OPERAND_TYPE_SIGNED, 8},
-#define S16 {OPERAND_TYPE_SIGNED, 16},
-#define S32 {OPERAND_TYPE_SIGNED, 32},
-#define S64 {OPERAND_TYPE_SIGNED, 64},
-#define U1 {OPERAND_TYPE_UNSIGNED, 1},
-#define U5 {OPERAND_TYPE_UNSIGNED, 5},
-#define U6 {OPERAND_TYPE_UNSIGNED, 6},
-#define U8 {OPERAND_TYPE_UNSIGNED, 8},
-#define U16 {OPERAND_TYPE_UNSIGNED, 16},
-#define U32 {OPERAND_TYPE_UNSIGNED, 32},
-#define U64 {OPERAND_TYPE_UNSIGNED, 64},
-#define R1 {OPERAND_TYPE_RAW, 1},
-#define R8 {OPERAND_TYPE_RAW, 8},
-#define R32 {OPERAND_TYPE_RAW, 32},
-#define R64 {OPERAND_TYPE_RAW, 64},
-#define F16 {OPERAND_TYPE_FLOAT, 16},
-#define F32 {OPERAND_TYPE_FLOAT, 32},
-#define F64 {OPERAND_TYPE_FLOAT, 64},
-#define ADDRESS {OPERAND_TYPE_ADDRESS, 32},
+#define S1 {.type = OPERAND_TYPE_SIGNED, .width_bits = 1},
+#define S8 {.type = OPERAND_TYPE_SIGNED, .width_bits = 8},
+#define S16 {.type = OPERAND_TYPE_SIGNED, .width_bits = 16},
+#define S32 {.type = OPERAND_TYPE_SIGNED, .width_bits = 32},
+#define S64 {.type = OPERAND_TYPE_SIGNED, .width_bits = 64},
+#define U1 {.type = OPERAND_TYPE_UNSIGNED, .width_bits = 1},
+#define U5 {.type = OPERAND_TYPE_UNSIGNED, .width_bits = 5},
+#define U6 {.type = OPERAND_TYPE_UNSIGNED, .width_bits = 6},
+#define U8 {.type = OPERAND_TYPE_UNSIGNED, .width_bits = 8},
+#define U16 {.type = OPERAND_TYPE_UNSIGNED, .width_bits = 16},
+#define U32 {.type = OPERAND_TYPE_UNSIGNED, .width_bits = 32},
+#define U64 {.type = OPERAND_TYPE_UNSIGNED, .width_bits = 64},
+#define R1 {.type = OPERAND_TYPE_RAW, .width_bits = 1},
+#define R8 {.type = OPERAND_TYPE_RAW, .width_bits = 8},
+#define R32 {.type = OPERAND_TYPE_RAW, .width_bits = 32},
+#define R64 {.type = OPERAND_TYPE_RAW, .width_bits = 64},
+#define F16 {.type = OPERAND_TYPE_FLOAT, .width_bits = 16},
+#define F32 {.type = OPERAND_TYPE_FLOAT, .width_bits = 32},
+#define F64 {.type = OPERAND_TYPE_FLOAT, .width_bits = 64},
+#define ADDRESS {.type = OPERAND_TYPE_ADDRESS, .width_bits = 32},
 
 enum {
     PURE = 0,
@@ -43,6 +43,8 @@ enum {
 
 #define SWAPS(first, second) .can_swap = true, .swapped = {first, second}
 #define ACCESSES(count, element_maus) .access_maus = (count) * (element_maus), .element_count = (count)
+#define GIVES(...) /* for meaning.c */
+#define TAKEN_IF(...)
 
 #define KIND_COUNT(...) (sizeof((OperandKind[]){__VA_ARGS__{0}}) / sizeof(OperandKind) - 1)
 #define OPERATION(NAME, lower_name, inputs, outputs, flag_set, ...)                                          \

@@ -24,7 +24,15 @@ typedef enum {
 typedef struct {
     OperandType type;
     uint32_t width_bits; /* that matter: 5 for a shift count, 8 for the data of st8, 1 for the result of eq */
+    uint32_t lanes;      /* of a vector, whose type is raw and whose width is that of all lanes; else 0 */
+    OperandType lane_type;
 } OperandKind;
+
+/* Which built-in vector operation one is: see machine/vector.h. */
+typedef struct {
+    uint16_t family; /* a VectorFamily; 0 for all other operations */
+    uint16_t element_bits, lanes;
+} VectorShape;
 
 enum {
     OPERATION_READS_MEMORY = 1 << 0,
@@ -36,7 +44,7 @@ enum {
     OPERATION_IS_CALL = 1 << 6,
     OPERATION_IS_RELATIVE = 1 << 7,
     OPERATION_IS_UNDEFINED = 1 << 8,  /* named by the ADF and by no module: a program may not use it */
-    OPERATION_IS_BIG_ENDIAN = 1 << 9, /* a base load or store */
+    OPERATION_IS_BIG_ENDIAN = 1 << 9, /* a base load or store, or a vector operation */
     OPERATION_SIGN_EXTENDS = 1 << 10, /* a base load: each element, to 64 bits */
     OPERATION_ADDS_OFFSET = 1 << 11,  /* the address or target is the sum of the first two inputs */
 };
@@ -56,6 +64,7 @@ typedef struct {
     uint8_t swapped[2];
     uint32_t access_maus;   /* of a load or store; else 0 */
     uint32_t element_count; /* of a base load or store: the adjacent values that share `access_maus` */
+    VectorShape vector;
 
     /* The rest is for operations of OSAL modules. */
     Place place;     /* of the definition */

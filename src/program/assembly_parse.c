@@ -2,6 +2,7 @@
 #include "program/assembler.h"
 #include "program/assembly.h"
 #include "program/canonical.h"
+#include "program/escape.h"
 #include "support/file.h"
 
 #include <ctype.h>
@@ -188,20 +189,9 @@ static void read_stack_pragma(Assembler *assembler)
         (StackBounds){true, pointer.file, pointer.index, scanner_unsigned(&assembler->scanner, UINT64_MAX)};
 }
 
-/* The rest of the line, in which %XX stands for a byte. */
-static const char *read_escaped_name(Assembler *assembler)
+static const char *rest_of_line(const Scanner *scanner)
 {
-    const char *text = assembler->scanner.at.next;
-    text += strspn(text, " \t");
-    char *name = arena_substring(assembler->arena, text, strcspn(text, " \t\r\n")), *end = name;
-    for (const char *next = name; *next; end++) {
-        bool is_escape =
-            next[0] == '%' && isxdigit((unsigned char)next[1]) && isxdigit((unsigned char)next[2]);
-        *end = is_escape ? (char)strtol((char[]){next[1], next[2], 0}, NULL, 16) : *next;
-        next += is_escape ? 3 : 1;
-    }
-    *end = 0;
-    return name;
+    return scanner->at.next + strspn(scanner->at.next, " \t");
 }
 
 typedef struct {
@@ -226,11 +216,18 @@ static Renaming read_pragmas(Assembler *assembler)
             Name name;
             scanner_expect_name(scanner, &name);
             map_put_name(&renaming.positions, name.text, renaming.names.count);
-            ARRAY_PUSH(assembler->scratch, renaming.names, read_escaped_name(assembler));
+            ARRAY_PUSH(assembler->scratch, renaming.names,
+                       unescape_word(assembler->arena, rest_of_line(scanner)));
+        } else if (scanner_accept(scanner, "debug_v1 ")) {
+            if (!debug_info_parse_row(assembler->arena, &assembler->program->debug, rest_of_line(scanner)))
+                scanner_refuse(scanner,
+                               "this row of debugging information is damaged; delete all such lines");
         } else {
-            scanner_refuse_expecting(scanner, "'stack' or 'name'");
+            scanner_refuse_expecting(scanner, "'stack', 'name' or 'debug_v1'");
         }
     }
+    if (!debug_info_is_whole(&assembler->program->debug))
+        scanner_refuse(scanner, "the debugging information lacks a row; delete all such lines");
     return renaming;
 }
 

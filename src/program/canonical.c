@@ -170,8 +170,10 @@ static void select_relocations(Arena *arena, const Program *program, DataSection
 const Program *program_canonical(Arena *arena, const Program *program)
 {
     Program *canonical = ARENA_NEW(arena, Program, 1);
-    *canonical = (Program){
-        .machine = program->machine, .instructions = program->instructions, .stack = program->stack};
+    *canonical = (Program){.machine = program->machine,
+                           .instructions = program->instructions,
+                           .stack = program->stack,
+                           .debug = program->debug};
     ARRAY_EACH (section, program->data)
         if (section->size_maus)
             ARRAY_PUSH(arena, canonical->data, *section);

@@ -4,6 +4,7 @@
 #include "program/assembly_scanner.h"
 #include "program/canonical.h"
 #include "program/disassembly_labels.h"
+#include "program/escape.h"
 #include "support/bits.h"
 
 #include <ctype.h>
@@ -128,12 +129,6 @@ void assembly_format_instruction(const Machine *machine, const Instruction *inst
     print_instruction(&(Printer){.machine = machine, .text = text}, instruction);
 }
 
-static void print_escaped(Text *text, const char *name)
-{
-    for (const unsigned char *letter = (const unsigned char *)name; *letter; letter++)
-        text_format(text, isgraph(*letter) && *letter != '%' ? "%c" : "%%%02x", *letter);
-}
-
 static void print_labels(const Printer *printer, Immediate location)
 {
     const Label *label = labels_at(&printer->labels, location);
@@ -161,7 +156,7 @@ static void print_code(const Printer *printer, bool with_addresses)
             if (!move->place.file || !move->place.line)
                 continue;
             text_append(printer->text, "\t# ");
-            print_escaped(printer->text, move->place.file);
+            escape_word(printer->text, move->place.file);
             text_format(printer->text, ":%u", move->place.line);
             break;
         }
@@ -234,11 +229,14 @@ static void print_pragmas(const Printer *printer)
     if (stack->is_known)
         text_format(printer->text, ASSEMBLY_PRAGMA "stack %s.%u %" PRIu64 "\n",
                     printer->machine->files.items[stack->file].name, stack->index, stack->lowest_address);
+    StringArray rows = debug_info_format(printer->scratch, &printer->program->debug);
+    ARRAY_EACH (row, rows)
+        text_format(printer->text, ASSEMBLY_PRAGMA "debug_v1 %s\n", *row);
     ARRAY_EACH (label, printer->labels.list) {
         if (!label->symbol || strcmp(label->name, label->symbol->name) == 0)
             continue;
         text_format(printer->text, ASSEMBLY_PRAGMA "name %s ", label->name);
-        print_escaped(printer->text, label->symbol->name);
+        escape_word(printer->text, label->symbol->name);
         text_append(printer->text, "\n");
     }
 }

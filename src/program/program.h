@@ -3,6 +3,7 @@
 #ifndef PROGRAM_PROGRAM_H
 #define PROGRAM_PROGRAM_H
 #include "machine/machine.h"
+#include "program/debug_info.h"
 
 /* A number that may be an address. */
 typedef struct {
@@ -94,6 +95,7 @@ typedef struct {
     ARRAY(DataSection) data; /* of one space: by rising address */
     ARRAY(Symbol) symbols;
     StackBounds stack;
+    DebugInfo debug;
 } Program;
 
 /* The most that a reader takes. */

@@ -5,6 +5,10 @@
 #define TPEF_MAGIC "\x7fTTA-PF"
 /* Starts the name of an untyped symbol, which goes on with " FILE INDEX LOWEST_ADDRESS". */
 #define TPEF_STACK_SYMBOL "__tta_stack_bounds_v1"
+/* Likewise; a sentence of program/timing.h follows. */
+#define TPEF_TIMING_SYMBOL "__tta_timing_v1 "
+/* Likewise; a row of program/debug_info.h follows. */
+#define TPEF_DEBUG_SYMBOL "__tta_debug_v1 "
 
 enum {
     TPEF_HEADER_BYTES = 26,

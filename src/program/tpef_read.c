@@ -1,5 +1,6 @@
 #include "program/canonical.h"
 #include "program/checker.h"
+#include "program/timing.h"
 #include "program/tpef.h"
 #include "program/tpef_layout.h"
 #include "program/tpef_reader.h"
@@ -55,7 +56,8 @@ static TpefSection read_section_header(TpefCursor cursor)
     TpefSection section = {.data = NO_ID};
     tpef_take(&cursor, 4);
     section.type = (uint8_t)tpef_take(&cursor, 1);
-    bool has_body = !(tpef_take(&cursor, 1) & TPEF_FLAG_NO_BODY);
+    section.flags = (uint8_t)tpef_take(&cursor, 1);
+    bool has_body = !(section.flags & TPEF_FLAG_NO_BODY);
     section.address = (uint32_t)tpef_take(&cursor, 4);
     uint64_t offset = tpef_take(&cursor, 4);
     section.size_bytes = (uint32_t)tpef_take(&cursor, 4);
@@ -79,7 +81,7 @@ static TpefSection read_section_header(TpefCursor cursor)
     return section;
 }
 
-static void read_headers(TpefReader *reader)
+void tpef_read_headers(TpefReader *reader)
 {
     if (reader->length < sizeof TPEF_MAGIC || memcmp(reader->bytes, TPEF_MAGIC, sizeof TPEF_MAGIC) != 0)
         TPEF_REFUSE(reader, "%s; make one with ttacc or 'tta as'", "this is not a TPEF file");
@@ -102,7 +104,7 @@ static void read_headers(TpefReader *reader)
     }
 }
 
-static const TpefSection *section_by_id(TpefReader *reader, uint64_t id)
+const TpefSection *tpef_section_by_id(TpefReader *reader, uint64_t id)
 {
     uint32_t position = map_get_number(&reader->section_positions, id);
     if (position == NO_ID)
@@ -110,7 +112,7 @@ static const TpefSection *section_by_id(TpefReader *reader, uint64_t id)
     return &reader->sections.items[position];
 }
 
-static const TpefSection *only_section(TpefReader *reader, uint32_t type, const char *what)
+const TpefSection *tpef_only_section(TpefReader *reader, uint32_t type, const char *what)
 {
     const TpefSection *found = NULL;
     uint32_t count = 0;
@@ -124,11 +126,10 @@ static const TpefSection *only_section(TpefReader *reader, uint32_t type, const 
     return found;
 }
 
-/* A string of the table that `section` is linked to. */
-static const char *take_name(TpefCursor *cursor, const TpefSection *section)
+const char *tpef_take_name(TpefCursor *cursor, const TpefSection *section)
 {
     TpefReader *reader = cursor->reader;
-    const TpefSection *strings = section_by_id(reader, section->link);
+    const TpefSection *strings = tpef_section_by_id(reader, section->link);
     uint64_t offset = tpef_take(cursor, 4);
     if (strings->type != TPEF_SECTION_STRINGS || offset >= strings->size_bytes ||
         strings->body[strings->size_bytes - 1])
@@ -141,8 +142,8 @@ static const char *take_name(TpefCursor *cursor, const TpefSection *section)
     return name;
 }
 
-static void read_entries(TpefReader *reader, const TpefSection *section, uint32_t least_bytes,
-                         void (*read_entry)(TpefCursor *cursor, const TpefSection *section))
+void tpef_read_entries(TpefReader *reader, const TpefSection *section, uint32_t least_bytes,
+                       void (*read_entry)(TpefCursor *cursor, const TpefSection *section))
 {
     if (!section->size_bytes)
         return;
@@ -160,9 +161,9 @@ static void read_space(TpefCursor *cursor, const TpefSection *section)
     TpefReader *reader = cursor->reader;
     const Machine *machine = reader->program->machine;
     uint64_t id = tpef_take(cursor, 1), mau_bits = tpef_take(cursor, 3) >> 16;
-    const char *name = take_name(cursor, section);
+    const char *name = tpef_take_name(cursor, section);
     SpaceId space = machine_find_space(machine, name);
-    if (id == only_section(reader, TPEF_SECTION_CODE, "code")->space)
+    if (id == tpef_only_section(reader, TPEF_SECTION_CODE, "code")->space)
         space = machine_code_space(machine);
     reader->spaces[id] = space;
     ARRAY_EACH (user, reader->sections) {
@@ -183,7 +184,7 @@ static void read_resource(TpefCursor *cursor, const TpefSection *section)
 {
     TpefReader *reader = cursor->reader;
     uint64_t id = tpef_take(cursor, 2), type = tpef_take(cursor, 1);
-    const char *name = take_name(cursor, section);
+    const char *name = tpef_take_name(cursor, section);
     map_put_number(&reader->resources, type << 16 | id, reader->resource_names.count);
     ARRAY_PUSH(reader->scratch, reader->resource_names, name);
 }
@@ -230,7 +231,7 @@ static void read_data(TpefReader *reader)
 static void read_relocation(TpefCursor *cursor, const TpefSection *section)
 {
     TpefReader *reader = cursor->reader;
-    const TpefSection *patched = section_by_id(reader, section->info);
+    const TpefSection *patched = tpef_section_by_id(reader, section->info);
     uint64_t offset = tpef_take(cursor, 4);
     uint8_t type = (uint8_t)tpef_take(cursor, 5);
     SpaceId space = reader->spaces[tpef_take(cursor, 1)];
@@ -269,6 +270,16 @@ static void read_stack_bounds(TpefReader *reader, const char *name)
     reader->program->stack = (StackBounds){true, file, (uint32_t)index, strtoull(end, NULL, 10)};
 }
 
+static void check_timing(TpefReader *reader, const char *fact)
+{
+    if (!reader->timing.count)
+        reader->timing = timing_of_machine(reader->scratch, reader->program->machine);
+    ARRAY_EACH (known, reader->timing)
+        if (strcmp(*known, fact) == 0)
+            return;
+    tpef_refuse_mismatch(reader, arena_format(reader->scratch, "it was scheduled for one on which %s", fact));
+}
+
 static int compare_offsets(const void *first, const void *second)
 {
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
@@ -279,7 +290,7 @@ static void read_symbol(TpefCursor *cursor, const TpefSection *section)
 {
     TpefReader *reader = cursor->reader;
     Program *program = reader->program;
-    const char *name = take_name(cursor, section);
+    const char *name = tpef_take_name(cursor, section);
     uint32_t value = (uint32_t)tpef_take(cursor, 4);
     uint8_t attributes = (uint8_t)tpef_take(cursor, 5), type = attributes & 0xf;
     uint16_t owner = (uint16_t)tpef_take(cursor, 3);
@@ -293,7 +304,7 @@ static void read_symbol(TpefCursor *cursor, const TpefSection *section)
         symbol.space = machine_code_space(program->machine);
         symbol.address = (uint64_t)(found - offsets.items);
     } else if (type == TPEF_SYMBOL_DATA) {
-        const TpefSection *home = section_by_id(reader, owner);
+        const TpefSection *home = tpef_section_by_id(reader, owner);
         symbol.kind = SYMBOL_DATA;
         symbol.space = reader->spaces[home->space];
         if (home->type <= TPEF_SECTION_CODE || symbol.space == NO_ID || value > home->size_bytes)
@@ -303,6 +314,11 @@ static void read_symbol(TpefCursor *cursor, const TpefSection *section)
     } else {
         if (strncmp(name, TPEF_STACK_SYMBOL " ", strlen(TPEF_STACK_SYMBOL " ")) == 0)
             read_stack_bounds(reader, name);
+        if (strncmp(name, TPEF_TIMING_SYMBOL, strlen(TPEF_TIMING_SYMBOL)) == 0)
+            check_timing(reader, name + strlen(TPEF_TIMING_SYMBOL));
+        if (strncmp(name, TPEF_DEBUG_SYMBOL, strlen(TPEF_DEBUG_SYMBOL)) == 0 &&
+            !debug_info_parse_row(reader->arena, &program->debug, name + strlen(TPEF_DEBUG_SYMBOL)))
+            tpef_refuse_corrupt(reader, "a row of its debugging information is damaged");
         return;
     }
     symbol.name = arena_string(reader->arena, name);
@@ -312,42 +328,50 @@ static void read_symbol(TpefCursor *cursor, const TpefSection *section)
 static void read_program(void *context)
 {
     TpefReader *reader = context;
-    read_headers(reader);
-    const TpefSection *spaces = only_section(reader, TPEF_SECTION_SPACES, "address spaces");
+    tpef_read_headers(reader);
+    const TpefSection *spaces = tpef_only_section(reader, TPEF_SECTION_SPACES, "address spaces");
     if (spaces->size_bytes > COUNT_OF(reader->spaces) * (uint64_t)spaces->entry_bytes)
         tpef_refuse_corrupt(reader, "it has more address spaces than ids");
-    read_entries(reader, spaces, TPEF_SPACE_BYTES, read_space);
-    read_entries(reader, only_section(reader, TPEF_SECTION_RESOURCES, "resources"), TPEF_RESOURCE_BYTES,
-                 read_resource);
+    tpef_read_entries(reader, spaces, TPEF_SPACE_BYTES, read_space);
+    tpef_read_entries(reader, tpef_only_section(reader, TPEF_SECTION_RESOURCES, "resources"),
+                      TPEF_RESOURCE_BYTES, read_resource);
     read_data(reader);
     ARRAY_EACH (section, reader->sections)
         if (section->type == TPEF_SECTION_RELOCATIONS)
-            read_entries(reader, section, TPEF_RELOCATION_BYTES, read_relocation);
-    tpef_read_code(reader, only_section(reader, TPEF_SECTION_CODE, "code"));
+            tpef_read_entries(reader, section, TPEF_RELOCATION_BYTES, read_relocation);
+    tpef_read_code(reader, tpef_only_section(reader, TPEF_SECTION_CODE, "code"));
     ARRAY_EACH (section, reader->sections)
         if (section->type == TPEF_SECTION_SYMBOLS)
-            read_entries(reader, section, TPEF_SYMBOL_BYTES, read_symbol);
+            tpef_read_entries(reader, section, TPEF_SYMBOL_BYTES, read_symbol);
+    if (!debug_info_is_whole(&reader->program->debug))
+        tpef_refuse_corrupt(reader, "its debugging information lacks a row");
     symbols_normalise(reader->program);
     const char *problem = program_check_data(reader->scratch, reader->program);
     if (problem)
         tpef_refuse_mismatch(reader, problem);
 }
 
+TpefReader tpef_reader_create(Arena *scratch, const char *path, const void *bytes, size_t length,
+                              Diagnostics *diagnostics)
+{
+    return (TpefReader){.scratch = scratch,
+                        .refusal.diagnostics = diagnostics,
+                        .path = path,
+                        .bytes = bytes,
+                        .length = length,
+                        .name_budget_bytes = 2 * length + (1 << 20),
+                        .section_positions.arena = scratch,
+                        .resources.arena = scratch,
+                        .address_immediates.arena = scratch};
+}
+
 Program *tpef_parse(Arena *arena, const Machine *machine, const char *path, const void *bytes, size_t length,
                     Diagnostics *diagnostics)
 {
     Arena *scratch = arena_create();
-    TpefReader reader = {.arena = arena,
-                         .scratch = scratch,
-                         .refusal.diagnostics = diagnostics,
-                         .path = path,
-                         .bytes = bytes,
-                         .length = length,
-                         .name_budget_bytes = 2 * length + (1 << 20),
-                         .section_positions.arena = scratch,
-                         .resources.arena = scratch,
-                         .address_immediates.arena = scratch,
-                         .program = ARENA_NEW(arena, Program, 1)};
+    TpefReader reader = tpef_reader_create(scratch, path, bytes, length, diagnostics);
+    reader.arena = arena;
+    reader.program = ARENA_NEW(arena, Program, 1);
     reader.program->machine = machine;
     memset(reader.spaces, 0xff, sizeof reader.spaces);
     bool is_valid = refusal_try(&reader.refusal, read_program, &reader);

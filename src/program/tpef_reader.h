@@ -1,12 +1,12 @@
-/* What the two halves of the TPEF reader share: tpef_read.c has the sections, tpef_read_code.c the
- * instructions. */
+/* What the readers of TPEF share: tpef_read.c has the sections, tpef_read_code.c the instructions, and
+ * tpef_dump.c prints tables. */
 #ifndef PROGRAM_TPEF_READER_H
 #define PROGRAM_TPEF_READER_H
 #include "machine/refusal.h"
 #include "program/program.h"
 
 typedef struct {
-    uint8_t type, space;
+    uint8_t type, flags, space;
     uint16_t id, link, info;
     uint32_t address, size_bytes, entry_bytes;
     const uint8_t *body; /* NULL if it has none */
@@ -30,6 +30,7 @@ typedef struct {
     StringArray resource_names;
     Map address_immediates;      /* the offset of a relocated record, to its SpaceId */
     IdArray instruction_offsets; /* in the code section */
+    StringArray timing;          /* the machine's, once it is needed */
 } TpefReader;
 
 typedef struct {
@@ -47,5 +48,15 @@ const uint8_t *tpef_take_bytes(TpefCursor *cursor, size_t count);
 /* The low 64 bits of a big-endian number. */
 uint64_t tpef_take(TpefCursor *cursor, size_t count);
 
+/* It has no `arena` or `program` yet. */
+TpefReader tpef_reader_create(Arena *scratch, const char *path, const void *bytes, size_t length,
+                              Diagnostics *diagnostics);
+void tpef_read_headers(TpefReader *reader);
+const TpefSection *tpef_section_by_id(TpefReader *reader, uint64_t id);
+const TpefSection *tpef_only_section(TpefReader *reader, uint32_t type, const char *what);
+/* A string of the table that `section` is linked to. */
+const char *tpef_take_name(TpefCursor *cursor, const TpefSection *section);
+void tpef_read_entries(TpefReader *reader, const TpefSection *section, uint32_t least_bytes,
+                       void (*read_entry)(TpefCursor *cursor, const TpefSection *section));
 void tpef_read_code(TpefReader *file, const TpefSection *section);
 #endif

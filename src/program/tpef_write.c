@@ -1,5 +1,6 @@
 /* Writes TPEF version 2. The file is a function of the canonical program alone. */
 #include "program/canonical.h"
+#include "program/timing.h"
 #include "program/tpef.h"
 #include "program/tpef_layout.h"
 #include "support/bits.h"
@@ -255,6 +256,14 @@ static void put_symbols(Writer *writer)
         if (symbol->kind == SYMBOL_CODE || symbol->is_global)
             put_symbol(writer, symbol->name, offset, TPEF_SYMBOL_CODE | binding, CODE_ID);
     }
+    StringArray timing = timing_of_program(writer->arena, program);
+    ARRAY_EACH (fact, timing)
+        put_symbol(writer, arena_format(writer->arena, TPEF_TIMING_SYMBOL "%s", *fact), 0,
+                   TPEF_SYMBOL_UNTYPED, NULL_ID);
+    StringArray rows = debug_info_format(writer->arena, &program->debug);
+    ARRAY_EACH (row, rows)
+        put_symbol(writer, arena_format(writer->arena, TPEF_DEBUG_SYMBOL "%s", *row), 0, TPEF_SYMBOL_UNTYPED,
+                   NULL_ID);
     const StackBounds *stack = &program->stack;
     if (stack->is_known)
         put_symbol(writer,

@@ -1,6 +1,7 @@
 #include "report/chains.h"
 
 #include "report/dataflow.h"
+#include "report/twins.h"
 #include "support/bits.h"
 
 #include <inttypes.h>
@@ -119,6 +120,29 @@ static const char *spell(const Finder *finder, Spelling *spelling, uint32_t id)
     return *written = result;
 }
 
+typedef struct {
+    const Finder *finder;
+    IdArray leaves;
+} Tree;
+
+static uint64_t evaluate(const Tree *tree, const uint64_t *leaves, uint32_t id)
+{
+    const FlowValue *value = &tree->finder->values.items[id];
+    if (!is_member(tree->finder, id))
+        return ids_find(tree->leaves, id) == NO_ID ? value->constant : leaves[ids_find(tree->leaves, id)];
+    OperationId operation = value->operation->operation;
+    uint64_t inputs[FLOW_INPUT_LIMIT] = {0};
+    for (uint32_t operand = 0; operand < base_operations[operation].input_count; operand++)
+        inputs[operand] = evaluate(tree, leaves, value->inputs[operand]);
+    return twin_evaluate(tree->finder->machine, operation, inputs);
+}
+
+static uint64_t evaluate_tree(const void *context, const uint64_t *leaves)
+{
+    const Tree *tree = context;
+    return evaluate(tree, leaves, tree->finder->members[0]);
+}
+
 /* `definition` lacks the name as yet. */
 static Chain make_chain(const Finder *finder, const Spelling *spelling)
 {
@@ -136,6 +160,8 @@ static Chain make_chain(const Finder *finder, const Spelling *spelling)
     return (Chain){.formula = arena_string(arena, text_string(&spelling->formula)),
                    .name = arena_string(arena, text_string(&spelling->name)),
                    .definition = text_string(&body),
+                   .twin = twin_find(finder->machine, spelling->leaves.count, evaluate_tree,
+                                     &(Tree){finder, spelling->leaves}),
                    .unit = spelling->slowest->unit,
                    .latency_cycles =
                        latency_of(spelling->slowest) + (MAX(spelling->slow_step_count, 1) - 1) / 2};

@@ -10,6 +10,7 @@ typedef struct {
     const char *definition;  /* an <operation> element of an .opp file */
     UnitId unit;             /* that ran its slowest step */
     uint32_t latency_cycles; /* of that step, and one more for each two further steps with a carry */
+    OperationId twin;        /* a base operation that computes the same, and that no unit has; or NO_ID */
     uint64_t saved_operations;
     ARRAY(uint64_t) sites; /* numbers that stand for the triggers that it would replace */
 } Chain;

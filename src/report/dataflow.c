@@ -38,7 +38,7 @@ static uint32_t value_at(Tracer *tracer, Terminal place)
     return map_get_number(&tracer->contents, key_of(place));
 }
 
-static bool is_plain(const Machine *machine, OperationId id)
+bool dataflow_follows(const Machine *machine, OperationId id)
 {
     const Operation *operation = &machine->operations.items[id];
     bool is_plain = operation_is_evaluable(id) && !operation->flags && operation->output_count == 1 &&
@@ -53,7 +53,7 @@ static void trigger(Tracer *tracer, Terminal port)
     const Machine *machine = tracer->machine;
     UnitId unit = machine->ports.items[port.port].unit;
     const UnitOperation *operation = unit_find_operation(&machine->units.items[unit], port.operation);
-    FlowValue result = {.operation = is_plain(machine, port.operation) ? operation : NULL,
+    FlowValue result = {.operation = dataflow_follows(machine, port.operation) ? operation : NULL,
                         .unit = unit,
                         .address = tracer->address,
                         .pass = tracer->pass};

@@ -17,6 +17,8 @@ typedef struct {
 } FlowValue;
 typedef ARRAY(FlowValue) FlowValueArray;
 
+/* Whether it only computes with integers, and has one output. */
+bool dataflow_follows(const Machine *machine, OperationId id);
 /* Goes `passes` times through the block: more than once shows what crosses the back edge of a loop. */
 FlowValueArray dataflow_trace(Arena *arena, const Program *program, uint32_t first, uint32_t end,
                               uint32_t passes);

@@ -1,7 +1,7 @@
 #include "report/drawing.h"
 
-#include "suite/quote.h"
 #include "support/bits.h"
+#include "support/quote.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "report/report.h"
 
 #include "report/page.h"
-#include "suite/paths.h"
 #include "support/bits.h"
+#include "support/paths.h"
 
 #include <math.h>
 
@@ -41,7 +41,12 @@ static double pixel_of(const Axis *axis, double value)
            (value - axis->least) / (axis->most - axis->least) * (axis->to_pixel - axis->from_pixel);
 }
 
-static void draw_axes(const Axis *areas, const Axis *cycles, Text *page)
+static const char *objective_of(const Exploration *exploration)
+{
+    return exploration->ranks_by_time ? "run time in ns" : "cycles";
+}
+
+static void draw_axes(const Axis *areas, const Axis *cycles, const char *objective, Text *page)
 {
     for (uint64_t tick = (uint64_t)ceil(areas->least / areas->step);
          (double)tick * areas->step <= areas->most; tick++) {
@@ -64,30 +69,41 @@ static void draw_axes(const Axis *areas, const Axis *cycles, Text *page)
     text_format(page,
                 "<path d=\"M%d %dV%dH%d\" stroke=\"#566070\" fill=\"none\"/>\n<text x=\"%d\" y=\"%d\" "
                 "text-anchor=\"middle\">estimated area, in gates, with instruction memory</text>\n"
-                "<text transform=\"translate(14 %d) rotate(-90)\" text-anchor=\"middle\">cycles</text>\n",
+                "<text transform=\"translate(14 %d) rotate(-90)\" text-anchor=\"middle\">%s</text>\n",
                 PLOT_LEFT, PLOT_TOP, PLOT_BOTTOM, PLOT_RIGHT, (PLOT_LEFT + PLOT_RIGHT) / 2, PLOT_HEIGHT - 8,
-                (PLOT_TOP + PLOT_BOTTOM) / 2);
+                (PLOT_TOP + PLOT_BOTTOM) / 2, objective);
 }
 
+static double within(const Axis *axis, double value)
+{
+    return MIN(MAX(value, axis->least), axis->most);
+}
+
+static bool is_beyond(const Design *design, const Axis *areas, const Axis *cycles)
+{
+    return within(areas, design->area) != design->area ||
+           within(cycles, design->duration) != design->duration;
+}
+
+/* One that lies beyond the axes is a hollow dot on their edge. */
 static void draw_design(const Exploration *exploration, uint32_t id, const Axis *areas, const Axis *cycles,
                         Text *page)
 {
     const Design *design = &exploration->designs.items[id];
-    if (!design->is_ok || design->area < areas->least || design->area > areas->most ||
-        (double)design->cycles < cycles->least || (double)design->cycles > cycles->most)
+    if (!design->is_ok)
         return;
-    double x = pixel_of(areas, design->area), y = pixel_of(cycles, (double)design->cycles);
+    double x = pixel_of(areas, within(areas, design->area)),
+           y = pixel_of(cycles, within(cycles, design->duration));
+    const char *colour = id == 0 ? "#1f5fbf" : design->is_on_front ? "#d9622b" : "#b9c0ca";
     text_format(page,
-                "<a href=\"%s\"><circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" "
-                "fill=\"%s\"><title>design %u: %s; %s cycles</title></circle></a>\n",
+                "<a href=\"%s\"><circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" stroke=\"%s\" "
+                "fill=\"%s\"><title>design %u: %s; %s cycles, %s gates</title></circle></a>\n",
                 design->adf_path, design->is_on_front ? "front" : "beaten", x, y,
                 id == 0               ? 6
                 : design->is_on_front ? 4
                                       : 3,
-                id == 0               ? "#1f5fbf"
-                : design->is_on_front ? "#d9622b"
-                                      : "#b9c0ca",
-                id, design->summary, page_number(page, (double)design->cycles));
+                colour, is_beyond(design, areas, cycles) ? "#fff" : colour, id, design->summary,
+                page_number(page, (double)design->cycles), page_number(page, design->area));
     if (id == 0)
         text_format(page, "<text x=\"%.1f\" y=\"%.1f\" fill=\"#1f5fbf\" font-weight=\"bold\">base</text>\n",
                     x + 8, y - 8);
@@ -101,20 +117,20 @@ static void draw_plot(const Exploration *exploration, IdArray front, Text *page)
                  *smallest = front.count ? &designs[ARRAY_LAST(front)] : designs;
     Axis areas = make_axis(MIN(smallest->area, designs->area), MAX(fastest->area, designs->area), PLOT_LEFT,
                            PLOT_RIGHT);
-    Axis cycles = make_axis((double)MIN(fastest->cycles, designs->cycles),
-                            (double)MAX(smallest->cycles, designs->cycles), PLOT_BOTTOM, PLOT_TOP);
+    Axis cycles = make_axis(MIN(fastest->duration, designs->duration),
+                            MAX(smallest->duration, designs->duration), PLOT_BOTTOM, PLOT_TOP);
     text_format(
         page,
         "<svg class=\"plot\" xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 "
         "%d %d\" font-size=\"12\" fill=\"#566070\" role=\"img\" aria-label=\"cycles against area\">\n",
         PLOT_WIDTH, PLOT_HEIGHT, PLOT_WIDTH, PLOT_HEIGHT);
-    draw_axes(&areas, &cycles, page);
+    draw_axes(&areas, &cycles, objective_of(exploration), page);
     for (uint32_t id = 1; id < exploration->designs.count; id++)
         if (!designs[id].is_on_front)
             draw_design(exploration, id, &areas, &cycles, page);
     text_append(page, "<path fill=\"none\" stroke=\"#d9622b\" d=\"");
     ARRAY_EACH (id, front) {
-        double x = pixel_of(&areas, designs[*id].area), y = pixel_of(&cycles, (double)designs[*id].cycles);
+        double x = pixel_of(&areas, designs[*id].area), y = pixel_of(&cycles, designs[*id].duration);
         if (id == front.items)
             text_format(page, "M%.1f %.1f", x, y);
         else
@@ -126,6 +142,17 @@ static void draw_plot(const Exploration *exploration, IdArray front, Text *page)
             draw_design(exploration, *id, &areas, &cycles, page);
     draw_design(exploration, 0, &areas, &cycles, page);
     text_append(page, "</svg>\n");
+    uint32_t beyond = 0, failed = 0;
+    ARRAY_EACH (design, exploration->designs) {
+        beyond += design->is_ok && is_beyond(design, &areas, &cycles);
+        failed += !design->is_ok;
+    }
+    if (beyond)
+        text_format(page, "<p class=\"note\">Designs beyond the axes, drawn hollow on their edge: %u.</p>\n",
+                    beyond);
+    if (failed)
+        text_format(page, "<p class=\"note\">Designs that failed, listed below and not drawn: %u.</p>\n",
+                    failed);
 }
 
 static void format_history(const Exploration *exploration, uint32_t id, Text *page)
@@ -140,12 +167,15 @@ static void format_history(const Exploration *exploration, uint32_t id, Text *pa
 static void format_front(const Exploration *exploration, IdArray front, Text *page)
 {
     const Design *base = exploration->designs.items;
-    text_append(page, "<h2>The front</h2>\n<p>No design that was tried beats one of these in both cycles and "
-                      "area. Percentages are against the base.</p>\n"
-                      "<div class=\"scroll\"><table><tr><th>Design</th><th class=\"number\" "
-                      "colspan=\"2\">Cycles</th><th class=\"number\" colspan=\"2\">Area</th>"
-                      "<th class=\"number\">Energy</th><th class=\"number\">Instruction bits</th><th>Parts, "
-                      "and the way from the base</th></tr>\n");
+    text_format(page,
+                "<h2>The front</h2>\n<p>No design that was tried beats one of these in both %s and "
+                "area. Percentages are against the base.</p>\n"
+                "<div class=\"scroll\"><table><tr><th>Design</th><th class=\"number\" "
+                "colspan=\"2\">Cycles</th><th class=\"number\" colspan=\"2\">Area</th>"
+                "<th class=\"number\">Of it, the core</th><th class=\"number\">Run time, ns</th>"
+                "<th class=\"number\">Energy</th><th class=\"number\">Instruction bits</th><th>Parts, "
+                "and the way from the base</th></tr>\n",
+                objective_of(exploration));
     ARRAY_EACH (id, front) {
         const Design *design = &base[*id];
         text_format(page, "<tr class=\"design\"><td><a href=\"%s\">%s</a></td><td class=\"number\">%s</td>",
@@ -153,6 +183,10 @@ static void format_front(const Exploration *exploration, IdArray front, Text *pa
         page_change_cell(page, (double)base->cycles, (double)design->cycles);
         text_format(page, "<td class=\"number\">%s</td>", page_number(page, design->area));
         page_change_cell(page, base->area, design->area);
+        text_format(page, "<td class=\"number\">%s</td><td class=\"number\">%s</td>",
+                    page_number(page, design->core_area),
+                    design->period_ns > 0 ? page_number(page, (double)design->cycles * design->period_ns)
+                                          : "");
         page_change_cell(page, base->energy, design->energy);
         text_format(page, "<td class=\"number\">%u</td><td><details><summary>%s</summary><ol>",
                     design->instruction_bits, design->summary);
@@ -189,6 +223,7 @@ void report_format_exploration(const Exploration *exploration, Text *page)
     page_figure(page, "On the front", front.count);
     page_figure(page, "Cycles of the base", (double)exploration->designs.items->cycles);
     page_figure(page, "Area of the base, estimated gates", exploration->designs.items->area);
+    page_figure(page, "Its data memory, besides", exploration->designs.items->data_memory_area);
     text_append(page, "</dl>\n");
     draw_plot(exploration, front, page);
     format_front(exploration, front, page);

@@ -2,18 +2,18 @@
 
 #include "program/assembly.h"
 #include "program/binding.h"
-#include "report/loads.h"
+#include "report/loop_limit.h"
 #include "report/page.h"
-#include "suite/paths.h"
+#include "sim/source_map.h"
 #include "support/bits.h"
 #include "support/file.h"
+#include "support/paths.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { ROW_LIMIT = 300, CONTEXT_LINES = 2, LISTED_LOADS = 3 };
-/* A resource that is this busy limits its loop. */
-static const double limiting_share = 0.75;
+enum { ROW_LIMIT = 300, CONTEXT_LINES = 2 };
 
 /* The places of a loop's moves. */
 typedef struct {
@@ -89,10 +89,11 @@ static void format_move(const Machine *machine, const Move *move, Text *page)
     *destination++ = '\0';
     text_format(page, "<td class=\"%s\"><span>%s</span> <span>%s", kind, page_text(page, text.bytes),
                 page_text(page, destination));
+    text_append(page, "</span>");
     if (move->place.file && move->place.line)
-        text_format(page, "<small title=\"%s\">:%u</small>", page_text(page, move->place.file),
-                    move->place.line);
-    text_append(page, "</span></td>");
+        text_format(page, " <small title=\"%s\">%s:%u</small>", page_text(page, move->place.file),
+                    page_text(page, path_name(move->place.file)), move->place.line);
+    text_append(page, "</td>");
 }
 
 static void format_row(const Machine *machine, const Instruction *instruction, BusSet shown, Text *page)
@@ -115,13 +116,14 @@ static void format_row(const Machine *machine, const Instruction *instruction, B
     }
 }
 
-static void format_grid(const Observation *observation, const CodeLoop *loop, const Usage *usage, Text *page)
+static void format_grid(const Observation *observation, const CodeLoop *loop, Text *page)
 {
-    const Machine *machine = usage->machine;
+    const Machine *machine = observation->program.machine;
+    Usage usage = usage_count(page->arena, &observation->program, loop->first, loop->end, observation->runs);
     BusSet shown = 0;
     text_append(page, "<table class=\"grid\"><thead><tr><th>Address</th><th>Runs</th>");
     for (BusId bus = 0; bus < machine->buses.count; bus++)
-        if (usage->bus_slots[bus]) {
+        if (usage.bus_slots[bus]) {
             shown |= buses_only(bus);
             text_format(page, "<th>%s</th>", page_text(page, machine->buses.items[bus].name));
         }
@@ -143,27 +145,44 @@ static void format_grid(const Observation *observation, const CodeLoop *loop, co
                     loop->end - address);
 }
 
-static void format_limit(const Usage *usage, Text *page)
+static bool is_on_lines(const Diagnostic *remark, const Lines *lines)
 {
-    LoadArray loads = loads_rank(page->arena, usage);
-    bool is_resource = loads.count && loads.items[0].share >= limiting_share;
-    text_format(page, "<p class=\"limit\"><b>Limited by %s.</b> In use:",
-                is_resource ? page_text(page, loads.items[0].name)
-                            : "dependences, latencies and jumps, not by one resource");
-    for (uint32_t i = 0; i < loads.count && i < LISTED_LOADS; i++)
-        text_format(page, "%s %s %.0f%%", i ? "," : "", page_text(page, loads.items[i].name),
-                    100 * MIN(loads.items[i].share, 1));
-    text_append(page, loads.count ? ".</p>\n" : " nothing.</p>\n");
+    uint32_t file = find_file(lines, remark->place.file);
+    return remark->severity == SEVERITY_REMARK && file != NO_ID &&
+           is_near(lines, file, remark->place.line, 0);
 }
 
-/* Inlining can leave one remark at several copies of a line. */
-static void format_remarks(const Observation *observation, const Lines *lines, Text *page)
+/* Unrolling and inlining make several loops of one line. This one's remark is that whose interval is its
+ * length, but for the work that has moved into the delay slots. Returns NULL if there is none. */
+static const Diagnostic *find_bounds(Arena *arena, const Observation *observation, const CodeLoop *loop,
+                                     const char *function, const Lines *lines, LoopBounds *bounds)
+{
+    const Diagnostic *best = NULL;
+    const char *subject = arena_format(arena, " in '%s'", function);
+    int length = (int)(loop->end - loop->first),
+        least_gap = (int)observation->program.machine->delay_slots + 1;
+    ARRAY_EACH (remark, observation->remarks.list) {
+        LoopBounds found;
+        if (loop->is_innermost && is_on_lines(remark, lines) && strstr(remark->message, subject) &&
+            loop_bounds_read(arena, remark->message, &found) && abs(found.interval - length) < least_gap) {
+            best = remark;
+            *bounds = found;
+            least_gap = abs(found.interval - length);
+        }
+    }
+    return best;
+}
+
+/* Of the remarks on loops, only this loop's. Inlining can leave one remark at several copies of a line. */
+static void format_remarks(const Observation *observation, const Lines *lines, const Diagnostic *own,
+                           Text *page)
 {
     Map shown = {.arena = page->arena};
     ARRAY_EACH (remark, observation->remarks.list) {
-        uint32_t file = find_file(lines, remark->place.file);
-        if (remark->severity != SEVERITY_REMARK || file == NO_ID ||
-            !is_near(lines, file, remark->place.line, 0))
+        bool is_on_a_loop = strncmp(remark->message, "loop ", strlen("loop ")) == 0;
+        if (!is_on_lines(remark, lines) ||
+            (remark != own && is_on_a_loop &&
+             (own || loop_bounds_read(page->arena, remark->message, &(LoopBounds){0}))))
             continue;
         const char *text = arena_format(page->arena, "%s:%u: %s", path_name(remark->place.file),
                                         remark->place.line, remark->message);
@@ -173,23 +192,52 @@ static void format_remarks(const Observation *observation, const Lines *lines, T
     }
 }
 
+/* The procedure, with the inlined function that most of the loop's instructions come from, if there is one.
+ */
+static const char *loop_title(Arena *arena, const Observation *observation, const CodeLoop *loop,
+                              const char *procedure)
+{
+    const Origin *origins = source_map_create(arena, &observation->program, &observation->map);
+    Map counts = {.arena = arena};
+    uint32_t own = 0;
+    for (uint32_t address = loop->first; address < loop->end; address++)
+        own += observation->owners[address] == loop->number;
+    for (uint32_t address = loop->first; address < loop->end; address++) {
+        const char *name = origin_inlined_name(&origins[address]);
+        if (!name || observation->owners[address] != loop->number)
+            continue;
+        uint32_t before = map_get_name(&counts, name), count = before == NO_ID ? 1 : before + 1;
+        if (2 * count > own)
+            return arena_format(arena, "%s, mostly of the inlined %s", procedure, name);
+        map_put_name(&counts, name, count);
+    }
+    return procedure;
+}
+
 void loop_view_format(const Observation *observation, const CodeLoop *loop, Text *page)
 {
     const CodeRange *function =
         &observation->map.functions.items[code_ranges_find(observation->map.functions, loop->first)];
-    Usage usage = usage_count(page->arena, &observation->program, loop->first, loop->end, observation->runs);
+    Usage usage = usage_count(page->arena, &observation->program, loop->first, loop->end,
+                              observation_loop_runs(page->arena, observation, loop));
     Lines lines = gather_lines(page->arena, &observation->program, loop);
     uint64_t iterations = observation->runs[loop->first];
     text_format(page,
                 "<h3>%s: a loop in %s, %.1f%% of the cycles</h3>\n<p>%s iterations of %.1f cycles%s.</p>\n",
-                page_text(page, observation->name), page_text(page, function->name),
+                page_text(page, observation->name),
+                page_text(page, loop_title(page->arena, observation, loop, function->name)),
                 100 * (double)loop->cycles / (double)observation->cycles,
                 page_number(page, (double)iterations), (double)loop->cycles / (double)MAX(iterations, 1),
                 loop->is_innermost ? "" : ", besides those of the loops inside it");
-    format_limit(&usage, page);
-    format_remarks(observation, &lines, page);
+    if (loop->stall_cycles)
+        text_format(page, "<p>Of those, %.1f are stalls for memories and streams.</p>\n",
+                    (double)loop->stall_cycles / (double)MAX(iterations, 1));
+    LoopBounds bounds;
+    const Diagnostic *own = find_bounds(page->arena, observation, loop, function->name, &lines, &bounds);
+    loop_limit_format(observation, loop, &usage, own ? &bounds : NULL, page);
+    format_remarks(observation, &lines, own, page);
     text_append(page, "<div class=\"loop\"><div class=\"scroll\">");
-    format_grid(observation, loop, &usage, page);
+    format_grid(observation, loop, page);
     text_append(page, "</div>\n<div class=\"scroll\"><table class=\"source\">\n");
     for (uint32_t file = 0; file < lines.files.count; file++)
         format_source(&lines, file, page);

@@ -96,28 +96,46 @@ static void share_cycles(Arena *arena, Observation *observation)
 {
     if (observation->loops.count == 0)
         return;
-    bool *is_taken = ARENA_NEW(arena, bool, observation->program.instructions.count);
+    uint32_t *owners = observation->owners =
+        ARENA_NEW(arena, uint32_t, observation->program.instructions.count);
     qsort(observation->loops.items, observation->loops.count, sizeof(CodeLoop), compare_repeats);
     ARRAY_EACH (loop, observation->loops) {
+        loop->number = (uint32_t)(loop - observation->loops.items) + 1;
         loop->is_innermost = true;
         for (uint32_t address = loop->first; address < loop->end; address++) {
-            loop->is_innermost &= !is_taken[address];
-            loop->cycles += is_taken[address] ? 0 : observation->runs[address];
-            is_taken[address] = true;
+            loop->is_innermost &= !owners[address];
+            if (!owners[address]) {
+                uint64_t cycles = statistics_cycles_at(&observation->statistics, address);
+                loop->cycles += cycles;
+                loop->stall_cycles += cycles - observation->runs[address];
+                owners[address] = loop->number;
+            }
         }
     }
     qsort(observation->loops.items, observation->loops.count, sizeof(CodeLoop), compare_cycles);
 }
 
-Observation observe(Arena *arena, const Job *job)
+const uint64_t *observation_loop_runs(Arena *arena, const Observation *observation, const CodeLoop *loop)
+{
+    uint64_t *runs = ARENA_NEW(arena, uint64_t, loop->end);
+    for (uint32_t address = loop->first; address < loop->end; address++)
+        runs[address] = observation->owners[address] == loop->number ? observation->runs[address] : 0;
+    return runs;
+}
+
+bool observe(Arena *arena, const Job *job, Observation *made, Diagnostics *diagnostics)
 {
     BackJumps seen = {.arena = arena, .positions = {.arena = arena}};
     JobDetails details = {.on_transfer = note_transfer, .transfer_context = &seen};
     JobResult result = job_run(arena, job, &details);
+    if (result.status != JOB_EXITED)
+        return diagnostics_error(diagnostics, NOWHERE, "%s did not run a second time: %s", job->code->name,
+                                 result.message);
     Observation observation = {.name = job->code->name,
                                .program = details.program,
                                .runs = details.statistics.instruction_counts,
                                .cycles = result.cycles,
+                               .statistics = details.statistics,
                                .remarks = details.remarks,
                                .map = code_map_create(arena, &details.program)};
     ARRAY_EACH (jump, seen.jumps)
@@ -128,5 +146,6 @@ Observation observe(Arena *arena, const Job *job)
                      jump->count);
     add_hardware_loops(arena, &observation);
     share_cycles(arena, &observation);
-    return observation;
+    *made = observation;
+    return true;
 }

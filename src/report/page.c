@@ -1,7 +1,7 @@
 #include "report/page.h"
 
-#include "suite/quote.h"
 #include "support/bits.h"
+#include "support/quote.h"
 
 #include <string.h>
 
@@ -35,7 +35,7 @@ static const char style[] =
     ".trigger{white-space:normal}\n"
     ".move{background:#e9f1fb}.trigger{background:#fde6d4}.control{background:#e2f3e2}.constant{background:#"
     "f0ebf8}\n"
-    ".grid small{color:#566070;margin-left:6px}\n"
+    ".grid small{color:#566070;white-space:nowrap}\n"
     ".source{width:100%}.source td{border:0;padding:0 6px;white-space:pre-wrap;color:#6b7482}.source .used "
     "td{color:#1d2430;background:#fff7df}\n"
     "svg{display:block}.plot{max-width:100%;height:auto}\n";

@@ -1,11 +1,13 @@
 #include "report/report.h"
 
+#include "report/causes.h"
 #include "report/drawing.h"
 #include "report/loads.h"
 #include "report/loop_view.h"
 #include "report/page.h"
 #include "report/suggestions.h"
-#include "suite/paths.h"
+#include "sim/source_map.h"
+#include "support/paths.h"
 
 enum { LISTED_ROWS = 10, LOOP_LIMIT = 4 };
 /* Of a program's cycles. */
@@ -20,6 +22,12 @@ static void format_figures(const Measurement *base, Text *page)
     page_figure(page, "Bits per instruction", base->cost.instruction_bits);
     page_figure(page, "Core area, estimated gates", base->cost.core_area);
     page_figure(page, "With instruction memory", base->area);
+    page_figure(page, "Instruction memory", base->area - base->cost.core_area);
+    page_figure(page, "Data memory", base->cost.data_memory_area);
+    if (base->cost.period_ns > 0) {
+        page_figure(page, "Clock rate, estimated MHz", 1000 / base->cost.period_ns);
+        page_figure(page, "Run time, all programs, in ns", (double)base->cycles * base->cost.period_ns);
+    }
     text_append(page, "</dl>\n");
 }
 
@@ -79,10 +87,22 @@ static void format_ledger(Ledger *ledger, const char *title, const Observation *
     text_append(page, "</table></div>\n");
 }
 
+static void format_causes(const Observation *observation, Text *page)
+{
+    Ledger causes = {.positions = {.arena = page->arena}};
+    charge(&causes, "running", observation->cycles - observation->statistics.stall_cycles);
+    ARRAY_EACH (source, observation->statistics.stall_sources)
+        for (StallCause cause = 0; cause < STALL_CAUSE_COUNT; cause++)
+            charge(&causes, arena_format(page->arena, "%s of %s", stall_cause_name(cause), source->name),
+                   source->cycles[cause]);
+    format_ledger(&causes, "cause of stall", observation, page);
+}
+
 /* An instruction with no line of its own, such as one that waits, counts for the line before it. */
 static void format_program(const Observation *observation, Text *page)
 {
     Ledger functions = {.positions = {.arena = page->arena}}, lines = functions;
+    const Origin *origins = source_map_create(page->arena, &observation->program, &observation->map);
     ARRAY_EACH (function, observation->map.functions) {
         const char *line = NULL;
         for (uint32_t address = function->first; address < function->end; address++) {
@@ -91,11 +111,14 @@ static void format_program(const Observation *observation, Text *page)
             Place place = instruction_place(&observation->program.instructions.items[address]);
             if (place.file)
                 line = arena_format(page->arena, "%s:%u", path_name(place.file), place.line);
-            charge(&functions, function->name, observation->runs[address]);
+            uint64_t cycles = statistics_cycles_at(&observation->statistics, address);
+            charge(&functions, origin_title(page->arena, &origins[address], function->name), cycles);
             if (line)
-                charge(&lines, line, observation->runs[address]);
+                charge(&lines, line, cycles);
         }
     }
+    if (observation->statistics.stall_cycles)
+        format_causes(observation, page);
     format_ledger(&functions, "function", observation, page);
     if (lines.accounts.count)
         format_ledger(&lines, "source line", observation, page);
@@ -125,7 +148,9 @@ bool report_format(const Study *study, const Adf *adf, uint32_t suggestion_limit
     uint32_t count = study->codes.count;
     Observation *observations = ARENA_NEW(arena, Observation, count);
     for (uint32_t i = 0; i < count; i++)
-        observations[i] = observe(arena, &(Job){adf, &study->codes.items[i], JOB_DEFAULT_CYCLE_LIMIT});
+        if (!observe(arena, &(Job){adf, &study->codes.items[i], JOB_DEFAULT_CYCLE_LIMIT, .verifies = false},
+                     &observations[i], diagnostics))
+            return false;
     SuggestionArray suggestions = {0};
     Diagnostics obstacle = {.arena = arena};
     if (suggestion_limit && study_check_portable(study, &obstacle) &&
@@ -134,6 +159,8 @@ bool report_format(const Study *study, const Adf *adf, uint32_t suggestion_limit
 
     page_begin(page, path_name(adf->machine->path));
     format_figures(&study->base, page);
+    causes_format_emulation(&study->base, observations, count, page);
+    causes_format_unselected(observations, count, page);
     text_append(page, "<div class=\"scroll\">\n");
     drawing_format(adf->machine, &study->base.executed, page);
     text_append(page, "</div>\n");

@@ -4,14 +4,18 @@
 #include "report/chains.h"
 #include "report/page.h"
 #include "suite/modules.h"
-#include "suite/paths.h"
-#include "suite/quote.h"
+#include "support/paths.h"
+#include "support/quote.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* A smaller change than this share is within what any edit does to the schedules. */
 static const double least_gain = 0.005, most_loss = 0.1;
+/* Two spellings of one operation can give schedules that differ by so much. */
+static const double twin_margin = 0.02;
+/* Of the cycles. The remedy for such an emulation is small beside anything else that gains as much. */
+static const double leading_emulated_share = 0.2;
 
 typedef struct {
     Arena *arena;
@@ -20,19 +24,53 @@ typedef struct {
     ARRAY(Adf) adfs;
 } Trials;
 
-static void add_trial(Trials *trials, const Change *change, const Chain *chain)
+/* Returns the position of its suggestion, which may be an earlier one for the same machine; or NO_ID. */
+static uint32_t add_trial(Trials *trials, const Change *change)
 {
     Adf adf;
     Suggestion suggestion = {.title = change->title,
-                             .edits = changes_apply(trials->arena, &trials->base, change->steps, &adf)};
+                             .edits = changes_apply(trials->arena, &trials->base, change->steps, &adf),
+                             .twin = NO_ID,
+                             .leads = change->emulated_share >= leading_emulated_share};
     if (!*suggestion.edits)
-        return;
-    if (chain) {
-        suggestion.module_name = arena_format(trials->arena, "%s.opp", chain->name);
-        suggestion.module = chains_module(trials->arena, chain, 1);
-    }
+        return NO_ID;
+    for (uint32_t i = 0; i < trials->adfs.count; i++)
+        if (strcmp(text_string(&trials->adfs.items[i].text), text_string(&adf.text)) == 0)
+            return i;
     ARRAY_PUSH(trials->arena, trials->adfs, adf);
     ARRAY_PUSH(trials->arena, *trials->suggestions, suggestion);
+    return trials->adfs.count - 1;
+}
+
+/* `title` lacks the unit. */
+static uint32_t add_operation(Trials *trials, const Chain *chain, const char *title, const char *name)
+{
+    Arena *arena = trials->arena;
+    const char *unit = trials->base.machine->units.items[chain->unit].name;
+    Change change = change_create(
+        arena, arena_format(arena, "%s in %s", title, unit),
+        arena_format(arena, "add-operation %s %s latency=%u", unit, name, chain->latency_cycles),
+        (Effect){0});
+    return add_trial(trials, &change);
+}
+
+static void add_chain(Trials *trials, const Chain *chain)
+{
+    Arena *arena = trials->arena;
+    uint32_t twin = NO_ID;
+    if (chain->twin != NO_ID) {
+        const char *name = base_operations[chain->twin].name;
+        twin = add_operation(trials, chain, arena_format(arena, "the built-in operation %s", name), name);
+    }
+    uint32_t position = add_operation(
+        trials, chain, arena_format(arena, "a custom operation %s", chain->formula), chain->name);
+    if (position == NO_ID)
+        return;
+    Suggestion *suggestion = &trials->suggestions->items[position];
+    suggestion->module_name = arena_format(arena, "%s.opp", chain->name);
+    suggestion->module = chains_module(arena, chain, 1);
+    suggestion->operation = chain->name;
+    suggestion->twin = twin;
 }
 
 static int compare_promise(const void *left, const void *right)
@@ -48,20 +86,14 @@ static void add_best(Trials *trials, ChangeArray changes, uint32_t total)
     if (changes.count)
         qsort(changes.items, changes.count, sizeof(Change), compare_promise);
     for (uint32_t i = 0; i < changes.count && trials->adfs.count < total; i++)
-        add_trial(trials, &changes.items[i], NULL);
+        add_trial(trials, &changes.items[i]);
 }
 
 static void list_trials(Trials *trials, const Study *study, ChainArray chains, uint32_t limit)
 {
     Arena *arena = trials->arena;
-    ARRAY_EACH (chain, chains) {
-        const char *unit = trials->base.machine->units.items[chain->unit].name;
-        Change change = change_create(
-            arena, arena_format(arena, "a custom operation %s in %s", chain->formula, unit),
-            arena_format(arena, "add-operation %s %s latency=%u", unit, chain->name, chain->latency_cycles),
-            (Effect){0});
-        add_trial(trials, &change, chain);
-    }
+    ARRAY_EACH (chain, chains)
+        add_chain(trials, chain);
     ChangeArray growth = {0}, trimming = {0};
     changes_propose_growth(arena, &study->base, &growth);
     changes_propose_trimming(arena, &study->base, &trimming);
@@ -69,20 +101,57 @@ static void list_trials(Trials *trials, const Study *study, ChainArray chains, u
     add_best(trials, trimming, limit);
 }
 
+/* A custom operation needs a module and a circuit of the user's own, so it must beat its built-in twin. */
+static SuggestionArray drop_twins(Arena *arena, SuggestionArray all)
+{
+    SuggestionArray kept = {0};
+    ARRAY_EACH (suggestion, all) {
+        const Measurement *twin = suggestion->twin == NO_ID ? NULL : &all.items[suggestion->twin].measured;
+        if (!twin || !twin->is_ok ||
+            (double)suggestion->measured.cycles < (double)twin->cycles * (1 - twin_margin))
+            ARRAY_PUSH(arena, kept, *suggestion);
+    }
+    return kept;
+}
+
+/* Whole vector units are many times the area of a core, and a program uses few of their operations. */
+static bool fit_vectors(const Trials *trials, const Study *study, Suggestion *suggestion,
+                        Diagnostics *diagnostics)
+{
+    Arena *arena = trials->arena;
+    const char *edits = suggestion->measured.is_ok ? changes_list_used_vectors(arena, trials->base.machine,
+                                                                               &suggestion->measured.written)
+                                                   : NULL;
+    if (!edits)
+        return true;
+    Adf adf;
+    Measurement fitted;
+    edits = changes_apply(arena, &trials->base, change_create(arena, "", edits, (Effect){0}).steps, &adf);
+    if (!study_measure(arena, study, &adf, 1, &fitted, diagnostics))
+        return false;
+    if (*edits && fitted.is_ok &&
+        (double)fitted.cycles < (double)suggestion->measured.cycles * (1 + most_loss)) {
+        suggestion->title = arena_format(arena, "%s, with only the operations in use", suggestion->title);
+        suggestion->edits = edits;
+        suggestion->measured = fitted;
+    }
+    return true;
+}
+
 bool suggestions_measure(Arena *arena, const Study *study, const Adf *base, const Observation *observations,
                          uint32_t limit, SuggestionArray *suggestions, Diagnostics *diagnostics)
 {
     ChainArray chains = chains_find(arena, observations, study->codes.count, limit / 4);
-    ModuleFile module = {"tta-chains.opp", {.arena = arena}};
+    NamedFile module = {"tta-chains.opp", {.arena = arena}};
     text_append(&module.bytes, chains_module(arena, chains.items, chains.count));
-    ModuleFiles modules = {0};
+    FileSet modules = {0};
     ARRAY_PUSH(arena, modules, module);
     const char *folder = folder_make_temporary(arena, NULL, diagnostics);
     if (!folder)
         return false;
     Trials trials = {.arena = arena, .suggestions = suggestions};
     bool healthy = modules_gather(arena, base->machine, &modules, diagnostics) &&
-                   modules_write(arena, modules, folder, diagnostics) &&
+                   file_set_write(modules, folder, diagnostics) &&
                    adf_parse(arena, path_join(arena, folder, path_name(base->machine->path)), base->text,
                              &trials.base, diagnostics);
     if (healthy)
@@ -90,8 +159,11 @@ bool suggestions_measure(Arena *arena, const Study *study, const Adf *base, cons
     Measurement *measurements = ARENA_NEW(arena, Measurement, trials.adfs.count);
     healthy = healthy &&
               study_measure(arena, study, trials.adfs.items, trials.adfs.count, measurements, diagnostics);
-    for (uint32_t i = 0; i < trials.adfs.count; i++)
+    for (uint32_t i = 0; i < trials.adfs.count; i++) {
         suggestions->items[i].measured = measurements[i];
+        healthy = healthy && fit_vectors(&trials, study, &suggestions->items[i], diagnostics);
+    }
+    *suggestions = drop_twins(arena, *suggestions);
     folder_remove(folder);
     return healthy;
 }
@@ -108,6 +180,18 @@ static Gain gain_of(const Measurement *base, const Measurement *measured)
                : GAIN_NONE;
 }
 
+static bool is_in_code(const Usage *written, const char *name)
+{
+    const Machine *machine = written->machine;
+    uint64_t count = 0;
+    for (UnitId id = 0; id < machine->units.count; id++) {
+        const Unit *unit = &machine->units.items[id];
+        const UnitOperation *operation = unit_find_operation(unit, machine_find_operation(machine, name));
+        count += operation ? written->unit_operations[id][operation - unit->operations.items] : 0;
+    }
+    return count != 0;
+}
+
 static void format_row(const Measurement *base, const Suggestion *suggestion, Text *page)
 {
     const Measurement *measured = &suggestion->measured;
@@ -122,6 +206,13 @@ static void format_row(const Measurement *base, const Suggestion *suggestion, Te
     text_format(page, "<td><details><summary>%s</summary>", page_text(page, suggestion->title));
     if (!measured->is_ok)
         text_format(page, "<p>%s</p>", page_text(page, measured->message));
+    if (measured->is_ok && suggestion->operation && !is_in_code(&measured->written, suggestion->operation))
+        text_append(
+            page,
+            "<p class=\"unselected\">It was not selected: its steps meet only in the schedule. Before that "
+            "they "
+            "stand in different blocks or trips of a loop, or one has another use. Name it in the source "
+            "to use it.</p>");
     if (suggestion->module)
         text_format(page,
                     "<p>Save this beside the machine as <code class=\"module-name\">%s</code>. Check that "
@@ -135,6 +226,8 @@ static void format_row(const Measurement *base, const Suggestion *suggestion, Te
 static int compare_cycles(const void *left, const void *right)
 {
     const Suggestion *first = left, *second = right;
+    if (first->leads != second->leads)
+        return first->leads ? -1 : 1;
     return first->measured.cycles == second->measured.cycles  ? strcmp(first->title, second->title)
            : first->measured.cycles < second->measured.cycles ? -1
                                                               : 1;

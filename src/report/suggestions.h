@@ -7,6 +7,9 @@
 typedef struct {
     const char *title, *edits;
     const char *module_name, *module; /* the .opp file that the edits need; or NULL */
+    const char *operation;            /* that the module defines */
+    uint32_t twin; /* the position of the suggestion of a base operation that computes the same; or NO_ID */
+    bool leads;    /* it replaces an emulation that takes much of the time */
     Measurement measured;
 } Suggestion;
 typedef ARRAY(Suggestion) SuggestionArray;

@@ -1,8 +1,9 @@
 #include "sim/profile.h"
 
 #include "program/assembly.h"
-#include "sim/code_map.h"
 #include "sim/json.h"
+#include "sim/source_map.h"
+#include "support/bits.h"
 #include "support/map.h"
 
 #include <inttypes.h>
@@ -10,14 +11,16 @@
 
 typedef struct {
     const char *name;
-    uint64_t cycles, moves, entries;
+    uint64_t cycles, stall_cycles, moves, entries;
     uint32_t first, instructions;
+    bool is_inlined; /* and so has no entries */
 } Row;
 typedef ARRAY(Row) RowArray;
 
 static void add_to_row(Row *row, const Program *program, const Statistics *statistics, uint32_t address)
 {
-    row->cycles += statistics->instruction_counts[address];
+    row->cycles += statistics_cycles_at(statistics, address);
+    row->stall_cycles += statistics->stall_counts ? statistics->stall_counts[address] : 0;
     row->instructions++;
     for (uint32_t i = 0; i < program->instructions.items[address].moves.count; i++)
         row->moves += statistics->move_counts[address][i];
@@ -59,6 +62,30 @@ static Row function_row(const Program *program, const Statistics *statistics, Co
     return row;
 }
 
+/* A row for the procedure's own code, and one for each function that was inlined into it. */
+static void add_function_rows(Arena *arena, const Program *program, const Statistics *statistics,
+                              CodeRange range, const Origin *origins, RowArray *rows)
+{
+    uint32_t own = rows->count;
+    Map positions = {.arena = arena};
+    ARRAY_PUSH(arena, *rows,
+               (Row){.name = range.name,
+                     .first = range.first,
+                     .entries = function_row(program, statistics, range).entries});
+    for (uint32_t address = range.first; address < range.end; address++) {
+        const char *inlined = origin_inlined_name(&origins[address]);
+        if (inlined && map_get_name(&positions, inlined) == NO_ID) {
+            map_put_name(&positions, inlined, rows->count);
+            ARRAY_PUSH(arena, *rows,
+                       (Row){.name = origin_title(arena, &origins[address], range.name),
+                             .first = address,
+                             .is_inlined = true});
+        }
+        add_to_row(&rows->items[inlined ? map_get_name(&positions, inlined) : own], program, statistics,
+                   address);
+    }
+}
+
 /* An instruction with no line of its own, such as an empty one, belongs to that of the one before. */
 static RowArray line_rows(Arena *arena, const Program *program, const Statistics *statistics,
                           const CodeMap *map)
@@ -95,18 +122,38 @@ static int compare_rows(const void *first, const void *second)
     return (a->first > b->first) - (a->first < b->first);
 }
 
-static void format_table(Text *text, RowArray rows, const char *entries, const char *subject, uint64_t cycles)
+static void format_table(Text *text, RowArray rows, const char *entries, const char *subject,
+                         const Statistics *statistics)
 {
     if (rows.count == 0)
         return;
     qsort(rows.items, rows.count, sizeof *rows.items, compare_rows);
-    text_format(text, "\n%12s %6s %10s %8s %6s %11s  %s\n", "cycles", "share", entries, "address", "size",
-                "moves/cycle", subject);
-    ARRAY_EACH (row, rows)
-        if (row->cycles)
-            text_format(text, "%12" PRIu64 " %5.1f%% %10" PRIu64 " %8u %6u %11.2f  %s\n", row->cycles,
-                        100.0 * (double)row->cycles / (double)cycles, row->entries, row->first,
-                        row->instructions, (double)row->moves / (double)row->cycles, row->name);
+    text_format(text, "\n%12s %6s ", "cycles", "share");
+    if (statistics->stall_counts)
+        text_format(text, "%12s ", "stalls");
+    text_format(text, "%10s %8s %6s %11s  %s\n", entries, "address", "size", "moves/cycle", subject);
+    ARRAY_EACH (row, rows) {
+        if (!row->cycles)
+            continue;
+        text_format(text, "%12" PRIu64 " %5.1f%% ", row->cycles,
+                    100.0 * (double)row->cycles / (double)statistics->cycles);
+        if (statistics->stall_counts)
+            text_format(text, "%12" PRIu64 " ", row->stall_cycles);
+        text_format(text, "%10s %8u %6u %11.2f  %s\n",
+                    row->is_inlined ? "-" : arena_format(text->arena, "%" PRIu64, row->entries), row->first,
+                    row->instructions, (double)row->moves / (double)row->cycles, row->name);
+    }
+}
+
+static void format_stalls(Text *text, const Statistics *statistics)
+{
+    text_format(text, "\n%12s %6s  %s\n", "stalls", "share", "cause");
+    ARRAY_EACH (source, statistics->stall_sources)
+        for (StallCause cause = 0; cause < STALL_CAUSE_COUNT; cause++)
+            if (source->cycles[cause])
+                text_format(text, "%12" PRIu64 " %5.1f%%  %s of %s\n", source->cycles[cause],
+                            100.0 * (double)source->cycles[cause] / (double)statistics->cycles,
+                            stall_cause_name(cause), source->name);
 }
 
 void profile_format_report(const Program *program, const Statistics *statistics, Text *text)
@@ -114,8 +161,9 @@ void profile_format_report(const Program *program, const Statistics *statistics,
     Arena *arena = text->arena;
     CodeMap map = code_map_create(arena, program);
     RowArray functions = {0}, blocks = {0};
+    const Origin *origins = source_map_create(arena, program, &map);
     ARRAY_EACH (range, map.functions)
-        ARRAY_PUSH(arena, functions, function_row(program, statistics, *range));
+        add_function_rows(arena, program, statistics, *range, origins, &functions);
     ARRAY_EACH (range, map.blocks) {
         Row row = range_row(program, statistics, *range);
         const CodeRange *function = &map.functions.items[code_ranges_find(map.functions, range->first)];
@@ -124,10 +172,11 @@ void profile_format_report(const Program *program, const Statistics *statistics,
         ARRAY_PUSH(arena, blocks, row);
     }
     text_format(text, "%" PRIu64 " cycles\n", statistics->cycles);
-    format_table(text, functions, "entries", "function", statistics->cycles);
-    format_table(text, blocks, "entries", "block", statistics->cycles);
-    format_table(text, line_rows(arena, program, statistics, &map), "runs", "source line",
-                 statistics->cycles);
+    if (statistics->stall_cycles)
+        format_stalls(text, statistics);
+    format_table(text, functions, "entries", "function", statistics);
+    format_table(text, blocks, "entries", "block", statistics);
+    format_table(text, line_rows(arena, program, statistics, &map), "runs", "source line", statistics);
 }
 
 static void list_instruction(const Program *program, const Statistics *statistics, uint32_t address,
@@ -139,6 +188,8 @@ static void list_instruction(const Program *program, const Statistics *statistic
     Place place = instruction_place(instruction);
     if (statistics->taken_counts[address])
         text_format(text, "  # taken %" PRIu64, statistics->taken_counts[address]);
+    if (statistics->stall_counts && statistics->stall_counts[address])
+        text_format(text, "  # stalls %" PRIu64, statistics->stall_counts[address]);
     if (place.line)
         text_format(text, "  # %s:%u", place.file ? place.file : "?", place.line);
     text_append(text, "\n");
@@ -181,6 +232,16 @@ static uint64_t site_count(const Program *program, const Statistics *statistics,
                : statistics->move_counts[address][position];
 }
 
+/* A jump in the delay slots of another has no choice to make on the runs on which that one was taken. */
+static uint64_t squashed_count(const Program *program, const Statistics *statistics, uint32_t address,
+                               uint64_t executed)
+{
+    uint64_t count = statistics->instruction_counts[address] - executed;
+    for (uint32_t back = 1; back <= program->machine->delay_slots && back <= address; back++)
+        count -= MIN(count, statistics->taken_counts[address - back]);
+    return count;
+}
+
 void profile_format_json(const Program *program, const Statistics *statistics, Text *text)
 {
     json_t *document = json_pack("{s:s, s:i}", "format", "tta-profile", "version", 1);
@@ -193,7 +254,7 @@ void profile_format_json(const Program *program, const Statistics *statistics, T
                 uint64_t executed = site_count(program, statistics, address, i);
                 add_site(sites,
                          arena_substring(text->arena, (const char *)annotation->bytes, annotation->length),
-                         executed, statistics->instruction_counts[address] - executed);
+                         executed, squashed_count(program, statistics, address, executed));
             }
     CodeMap map = code_map_create(text->arena, program);
     ARRAY_EACH (range, map.functions) {

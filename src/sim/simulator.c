@@ -1,40 +1,23 @@
+#include "program/ending.h"
 #include "sim/code_map.h"
 #include "sim/engine/host.h"
+#include "sim/engine/system.h"
+#include "sim/lockstep.h"
 #include "sim/translator/translator.h"
 
 #include <string.h>
 
-enum { ANNOTATION_RETURN = 0x011060 };
-
-static bool is_return(const Machine *machine, const Move *move)
+/* The runtime's _sbrk keeps this word. */
+static const Symbol *find_heap_end(const Simulator *simulator)
 {
-    if (!move_starts(machine, move, OPERATION_IS_BRANCH))
-        return false;
-    ARRAY_EACH (annotation, move->annotations)
-        if (annotation->id == ANNOTATION_RETURN)
-            return true;
-    return move->source.kind == TERMINAL_PORT && move->source.port == machine->return_address;
-}
-
-/* A run ends after the first instruction of `_exit`, or the delay slots of a return from the first procedure.
- */
-static BitSet find_last_instructions(Arena *arena, const Program *program)
-{
-    uint64_t count = program->instructions.count, first_procedure_end = count;
-    BitSet last = bitset_create(arena, count);
-    ARRAY_EACH (symbol, program->symbols) {
-        if (symbol->kind != SYMBOL_PROCEDURE || symbol->address >= count)
-            continue;
-        if (!strcmp(symbol->name, "_exit") || !strcmp(symbol->name, "__exit"))
-            bitset_add(last, symbol->address);
-        if (symbol->address)
-            first_procedure_end = MIN(first_procedure_end, symbol->address);
-    }
-    for (uint64_t address = 0; address < first_procedure_end; address++)
-        ARRAY_EACH (move, program->instructions.items[address].moves)
-            if (is_return(program->machine, move) && address + program->machine->delay_slots < count)
-                bitset_add(last, address + program->machine->delay_slots);
-    return last;
+    const Symbol *symbol = code_find_symbol(simulator->program, SYMBOL_DATA, "__tta_heap_end");
+    if (!symbol || symbol->space == NO_ID)
+        return NULL;
+    const Memory *memory = &simulator->memories[symbol->space];
+    uint32_t size_bytes = simulator->machine->word_bits / 8;
+    bool is_word = memory->mau_bits == 8 && memory_holds(memory, symbol->address, size_bytes) &&
+                   symbol->address % size_bytes == 0;
+    return is_word ? symbol : NULL;
 }
 
 static bool open_memories(Simulator *simulator, Diagnostics *diagnostics)
@@ -45,6 +28,8 @@ static bool open_memories(Simulator *simulator, Diagnostics *diagnostics)
         if (id != machine_code_space(machine) &&
             !memory_open(&simulator->memories[id], &machine->spaces.items[id], diagnostics))
             return false;
+    if (simulator->options.has_junk && !junk_fill(simulator, diagnostics))
+        return false;
     ARRAY_EACH (section, simulator->program->data)
         if (section->bytes && simulator->memories[section->space].cells)
             memory_fill(&simulator->memories[section->space], section->address, section->size_maus,
@@ -63,17 +48,25 @@ Simulator *simulator_create(const Program *program, const SimulatorOptions *opti
                              .options = *options,
                              .slots = slots_create(arena),
                              .sites = sites_create(arena, program->machine, options->pipeline_checks),
-                             .last_instructions = find_last_instructions(arena, program),
+                             .last_instructions = program_last_instructions(arena, program),
                              .counters = ARENA_NEW(arena, Slot, program->instructions.count),
                              .builder = {.slots = &simulator->slots},
+                             .hand_over_count = UINT64_MAX,
                              .frame = {.simulator = simulator}};
     arena_adopt(arena, simulator->scratch);
     simulator->layout = layout_create(&simulator->slots, program->machine);
-    if (!open_memories(simulator, diagnostics) || !host_open(simulator, diagnostics) ||
-        !translator_open(simulator, diagnostics)) {
+    simulator->bus_words = ARENA_NEW(arena, uint64_t *, program->machine->buses.count);
+    for (BusId bus = 0; bus < program->machine->buses.count; bus++)
+        simulator->bus_words[bus] =
+            ARENA_NEW(arena, uint64_t, words_for(program->machine->buses.items[bus].width_bits));
+    if (!open_memories(simulator, diagnostics) ||
+        (options->memory_model && !system_open(simulator, diagnostics)) ||
+        !host_open(simulator, diagnostics) || !translator_open(simulator, diagnostics) ||
+        !lockstep_open(simulator, diagnostics)) {
         simulator_destroy(simulator);
         return NULL;
     }
+    simulator->heap_end = find_heap_end(simulator);
     blocks_open(simulator);
     simulator->next = blocks_find(simulator, 0, 0, 1);
     return simulator;
@@ -84,6 +77,7 @@ void simulator_destroy(Simulator *simulator)
     if (!simulator)
         return;
     translator_close(simulator->translator);
+    lockstep_close(simulator->lockstep);
     host_close(simulator);
     for (SpaceId id = 0; id < simulator->machine->spaces.count; id++)
         memory_close(&simulator->memories[id]);
@@ -95,6 +89,7 @@ void simulator_abandon(Simulator *simulator)
     if (!simulator)
         return;
     translator_abandon(simulator->translator);
+    lockstep_close(simulator->lockstep);
     host_close(simulator);
 }
 
@@ -110,6 +105,10 @@ static Block *version_for(Simulator *simulator, Block *block, uint64_t cycles)
 
 static void advance(Simulator *simulator, uint64_t cycles)
 {
+    if (simulator->system) {
+        system_run(simulator, simulator->outcome.cycles + cycles);
+        return;
+    }
     Frame *frame = &simulator->frame;
     Block *block = version_for(simulator, simulator->next, cycles);
     frame->budget = MIN(cycles, INT64_MAX);
@@ -127,10 +126,15 @@ Outcome simulator_run(Simulator *simulator, uint64_t cycle_limit)
             outcome_of_fault(simulator);
         } else if (simulator->next->kind == BLOCK_END) {
             outcome_of_end(simulator);
+            if (simulator->lockstep)
+                lockstep_compare_end(simulator);
         } else if (simulator->next->kind == BLOCK_BAD_JUMP) {
             outcome_of_bad_jump(simulator, simulator->next);
         } else if (outcome->cycles < cycle_limit) {
-            advance(simulator, cycle_limit - outcome->cycles);
+            if (!simulator->lockstep)
+                advance(simulator, cycle_limit - outcome->cycles);
+            else if (lockstep_compare_cycle(simulator))
+                advance(simulator, 1);
         } else {
             outcome->exit_status = EXIT_STATUS_CYCLE_LIMIT;
             break;

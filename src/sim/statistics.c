@@ -2,7 +2,7 @@
 
 #include "program/binding.h"
 #include "sim/code_map.h"
-#include "sim/engine/engine.h"
+#include "sim/engine/system.h"
 
 #include <assert.h>
 
@@ -157,6 +157,11 @@ Statistics simulator_statistics(Arena *arena, const Simulator *simulator)
     const InstructionArray *instructions = &simulator->program->instructions;
     Statistics statistics = make_empty(arena, simulator->program);
     statistics.cycles = simulator->outcome.cycles;
+    statistics.stall_cycles = simulator->outcome.stall_cycles;
+    if (simulator->system) {
+        statistics.stall_counts = ARENA_COPY(arena, simulator->system->stall_counts, instructions->count);
+        statistics.stall_sources = timing_sources(arena, simulator->system->timing);
+    }
     statistics.instruction_counts = count_instructions(arena, simulator);
     for (uint32_t address = 0; address < instructions->count; address++) {
         statistics.move_counts[address] =

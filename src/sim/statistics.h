@@ -3,9 +3,10 @@
 #ifndef SIM_STATISTICS_H
 #define SIM_STATISTICS_H
 #include "sim/simulator.h"
+#include "sim/stalls.h"
 
 typedef struct {
-    uint64_t cycles;
+    uint64_t cycles, stall_cycles; /* the first include the second */
     uint64_t moves, squashed_moves, long_immediates;
     uint64_t operations;                      /* triggered, those of the control unit too */
     uint64_t register_reads, register_writes; /* moves from and to register files, not immediate units */
@@ -25,7 +26,18 @@ typedef struct {
     uint64_t **register_read_counts;    /* [FileId][index] */
     uint64_t **register_write_counts;
     uint64_t *guard_uses; /* by GuardId: moves that it guarded, squashed or not */
+
+    uint64_t
+        *stall_counts; /* by address: the cycles for which it was locked. NULL if nothing could take time */
+    StallSourceArray stall_sources;
 } Statistics;
+
+/* All the cycles of the instruction at that address. */
+static inline uint64_t statistics_cycles_at(const Statistics *statistics, uint32_t address)
+{
+    return statistics->instruction_counts[address] +
+           (statistics->stall_counts ? statistics->stall_counts[address] : 0);
+}
 
 /* Of the cycles completed so far. The result lives in `arena` and outlasts the simulator. */
 Statistics simulator_statistics(Arena *arena, const Simulator *simulator);

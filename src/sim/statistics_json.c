@@ -62,6 +62,21 @@ static void put_files(json_t *document, const Machine *machine, const Statistics
     }
 }
 
+static void put_stalls(json_t *document, const Statistics *statistics)
+{
+    json_put_count(document, "stall_cycles", statistics->stall_cycles);
+    json_t *spaces = json_child(document, "address_spaces"), *streams = json_child(document, "streams");
+    ARRAY_EACH (source, statistics->stall_sources) {
+        json_t *entry = json_child(source->is_stream ? streams : spaces, source->name);
+        json_put_count(entry, "requests", source->requests);
+        if (!source->is_stream)
+            json_put_count(entry, "misses", source->misses);
+        json_t *stalls = json_child(entry, "stall_cycles");
+        for (StallCause cause = 0; cause < STALL_CAUSE_COUNT; cause++)
+            json_put_count(stalls, stall_cause_key(cause), source->cycles[cause]);
+    }
+}
+
 void statistics_format_json(const Program *program, const Statistics *statistics, Text *text)
 {
     json_t *document = json_pack("{s:s, s:i}", "format", "tta-statistics", "version", 1);
@@ -73,6 +88,8 @@ void statistics_format_json(const Program *program, const Statistics *statistics
     json_put_count(document, "moves", statistics->moves);
     json_put_count(document, "squashed_moves", statistics->squashed_moves);
     json_put_count(document, "long_immediates", statistics->long_immediates);
+    if (statistics->stall_counts)
+        put_stalls(document, statistics);
     put_interconnect(document, program->machine, statistics);
     put_units(document, program->machine, statistics);
     put_files(document, program->machine, statistics);

@@ -8,9 +8,10 @@ typedef struct {
     const char *machine, *program;
     uint64_t cycles, instructions;
 } BaselineRow;
+typedef ARRAY(BaselineRow) BaselineRowArray;
 
 typedef struct {
-    ARRAY(BaselineRow) rows;
+    BaselineRowArray rows;
     Map positions;
 } Baseline;
 
@@ -18,6 +19,6 @@ typedef struct {
 bool baseline_load(Arena *arena, const char *path, Baseline *baseline, Diagnostics *diagnostics);
 /* NULL if there is none. */
 const BaselineRow *baseline_find(const Baseline *baseline, const char *machine, const char *program);
-void baseline_set(Baseline *baseline, BaselineRow row);
-bool baseline_save(const Baseline *baseline, const char *path, Diagnostics *diagnostics);
+/* Sets these rows in the file as it is now, so that those of another process stay. */
+bool baseline_update(Arena *arena, const char *path, BaselineRowArray rows, Diagnostics *diagnostics);
 #endif

@@ -3,18 +3,17 @@
 #include "program/assembly.h"
 #include "program/checker.h"
 #include "program/tpef.h"
+#include "suite/verify.h"
 #include "support/bits.h"
 
-#include <inttypes.h>
-
-/* The output is measured after each slice. */
-enum { SLICE_CYCLES = 1 << 24 };
+#include <stdlib.h>
 
 const char *job_status_name(JobStatus status)
 {
-    static const char *const names[] = {[JOB_EXITED] = "exited",   [JOB_REFUSED] = "refused",
-                                        [JOB_FAULTED] = "faulted", [JOB_OVER_LIMIT] = "over-limit",
-                                        [JOB_CRASHED] = "crashed", [JOB_LOST] = "lost"};
+    static const char *const names[] = {
+        [JOB_EXITED] = "exited",         [JOB_REFUSED] = "refused",        [JOB_FAULTED] = "faulted",
+        [JOB_OVER_LIMIT] = "over-limit", [JOB_CRASHED] = "crashed",        [JOB_NO_INPUT] = "no-input",
+        [JOB_UNVERIFIED] = "unverified", [JOB_DIFFERENT] = "wrong-output", [JOB_LOST] = "lost"};
     return names[status];
 }
 
@@ -41,17 +40,36 @@ const char *job_describe_errors(Arena *arena, const Diagnostics *diagnostics)
     return text_string(&text);
 }
 
-bool job_build(Arena *arena, const Job *job, bool wants_remarks, Program *program, Diagnostics *diagnostics)
+static bool describe_build(Arena *arena, const Job *job, Subject *subject, Diagnostics *diagnostics)
+{
+    const ProgramCode *code = job->code;
+    Request request = code->request;
+    if (!request_take_machine(arena, job->adf->machine, &request, diagnostics))
+        return false;
+    Abi abi = request.sources.abi;
+    *subject = (Subject){.machine = job->adf->machine,
+                         .bitcode = {abi, text_string(&code->bytes), code->bytes.length},
+                         .reference = {abi, text_string(&code->reference), code->reference.length},
+                         .options = request.compile,
+                         .input = &code->input};
+    subject->options.scheduler.thread_count = MAX(request.compile.scheduler.thread_count, 1);
+    return true;
+}
+
+typedef enum { NOTES_NONE, NOTES_EMULATION, NOTES_ALL } Notes;
+
+static bool build_with(Arena *arena, const Job *job, Notes notes, Program *program, Diagnostics *diagnostics)
 {
     const Machine *machine = job->adf->machine;
     const ProgramCode *code = job->code;
     const char *bytes = text_string(&code->bytes);
     if (code->kind == CODE_BITCODE) {
-        Bitcode bitcode = {compile_abi(machine), bytes, code->bytes.length};
-        CompileOptions options = {.level = code->level,
-                                  .scheduler = {.thread_count = 1, .wants_remarks = wants_remarks}};
-        return compile_check_machine(machine, diagnostics) &&
-               compile_program(arena, machine, &bitcode, &options, program, diagnostics);
+        Subject build;
+        if (!compile_check_machine(machine, diagnostics) || !describe_build(arena, job, &build, diagnostics))
+            return false;
+        build.options.scheduler.wants_remarks = notes == NOTES_ALL;
+        build.options.scheduler.marks_emulation = notes != NOTES_NONE;
+        return compile_program(arena, machine, &build.bitcode, &build.options, program, diagnostics);
     }
     const Program *loaded =
         code->kind == CODE_ASSEMBLY
@@ -62,51 +80,48 @@ bool job_build(Arena *arena, const Job *job, bool wants_remarks, Program *progra
     return loaded && program_check(program, diagnostics);
 }
 
-static void simulate(Arena *arena, Simulator *simulator, uint64_t cycle_limit, JobResult *result)
+bool job_build(Arena *arena, const Job *job, Program *program, Diagnostics *diagnostics)
 {
-    Outcome outcome = {0};
-    do
-        outcome = simulator_run(simulator, outcome.cycles + MIN(SLICE_CYCLES, cycle_limit - outcome.cycles));
-    while (outcome.kind == OUTCOME_PAUSED && outcome.cycles < cycle_limit &&
-           result->output.length <= JOB_OUTPUT_LIMIT_BYTES);
-    result->cycles = outcome.cycles;
-    result->exit_status = outcome.exit_status;
-    if (result->output.length > JOB_OUTPUT_LIMIT_BYTES) {
-        result->status = JOB_OVER_LIMIT;
-        result->message =
-            arena_format(arena, "the program printed more than %d MiB", JOB_OUTPUT_LIMIT_BYTES >> 20);
-        result->output = (Text){.arena = arena};
-    } else if (outcome.kind == OUTCOME_PAUSED) {
-        result->status = JOB_OVER_LIMIT;
-        result->message =
-            arena_format(arena, "the program had not ended after %" PRIu64 " cycles", cycle_limit);
-    } else if (outcome.kind != OUTCOME_EXITED) {
-        result->status = JOB_FAULTED;
-        result->message = arena_string(arena, outcome.message);
+    return build_with(arena, job, NOTES_NONE, program, diagnostics);
+}
+
+static void verify(Arena *arena, const Job *job, JobResult *result)
+{
+    Subject subject;
+    if (!describe_build(arena, job, &subject, &(Diagnostics){.arena = arena}))
+        abort(); /* the job was built from the same description */
+    JobResult reference =
+        verify_run_reference(arena, &subject, MAX(job->cycle_limit, verify_cycle_limit(result)));
+    if (reference.status == JOB_UNVERIFIED) {
+        result->status = JOB_UNVERIFIED;
+        result->message = reference.message;
+        return;
     }
+    const char *difference = verify_explain(arena, &subject, &reference, result);
+    if (!difference)
+        return;
+    result->status = JOB_DIFFERENT;
+    result->message = difference;
+    result->exit_status = reference.exit_status;
+    result->output = reference.output;
+    result->files = reference.files;
 }
 
 JobResult job_run(Arena *arena, const Job *job, JobDetails *details)
 {
     JobDetails own = {0}, *made = details ? details : &own;
     made->remarks = (Diagnostics){.arena = arena};
-    JobResult result = {.message = "", .output = {.arena = arena}};
-    SimulatorOptions options = {.engine = made->on_transfer ? ENGINE_INTERPRET : ENGINE_AUTO,
-                                .output = &result.output,
-                                .on_transfer = made->on_transfer,
-                                .reports_every_transfer = true,
-                                .transfer_context = made->transfer_context};
-    Simulator *simulator = job_build(arena, job, details != NULL, &made->program, &made->remarks)
-                               ? simulator_create(&made->program, &options, &made->remarks)
-                               : NULL;
-    if (!simulator)
+    made->uses_rtl = job->uses_rtl;
+    if (!build_with(arena, job, details ? NOTES_ALL : NOTES_EMULATION, &made->program, &made->remarks))
         return job_failure(arena, job, JOB_REFUSED, job_describe_errors(arena, &made->remarks));
-    simulate(arena, simulator, job->cycle_limit, &result);
-    made->statistics = simulator_statistics(arena, simulator);
-    simulator_destroy(simulator);
+    JobResult result = job_execute(arena, &made->program, &job->code->input, job->cycle_limit, made);
+    if (result.status == JOB_REFUSED || result.status == JOB_LOST)
+        return job_failure(arena, job, result.status, result.message);
     uint32_t end = made->program.instructions.count;
-    result.instructions = end;
     result.executed = usage_count(arena, &made->program, 0, end, made->statistics.instruction_counts);
     result.written = usage_count(arena, &made->program, 0, end, NULL);
+    result.emulations = emulation_count(arena, &made->program, 0, end, made->statistics.instruction_counts);
+    if (job->verifies && job->code->reference.length && job_has_ended(&result))
+        verify(arena, job, &result);
     return result;
 }

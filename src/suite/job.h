@@ -3,6 +3,7 @@
 #ifndef SUITE_JOB_H
 #define SUITE_JOB_H
 #include "machine/edit/edit.h"
+#include "program/emulation.h"
 #include "sim/statistics.h"
 #include "suite/usage.h"
 #include "suite/workload.h"
@@ -14,6 +15,8 @@ typedef struct {
     const Adf *adf;
     const ProgramCode *code;
     uint64_t cycle_limit;
+    bool verifies; /* the run must agree with one of the code's reference, if it has one */
+    bool uses_rtl; /* and, cycle for cycle, with the machine's Verilog */
 } Job;
 
 typedef enum {
@@ -22,7 +25,10 @@ typedef enum {
     JOB_FAULTED,    /* a trap or a fault ended it */
     JOB_OVER_LIMIT, /* of cycles, output or time */
     JOB_CRASHED,    /* the compiler or the simulator failed */
-    JOB_LOST,       /* it was killed, or its computer gave no answer: another try may work */
+    JOB_NO_INPUT,   /* it read a stream that has no file, or failed for a file outside its folder */
+    JOB_UNVERIFIED, /* the unoptimised build, which was to be the judge, did not run to its end */
+    JOB_DIFFERENT,  /* from the unoptimised build. The exit status, output and files are that build's */
+    JOB_LOST,       /* it was killed, or its computer or disk failed it: another try may work */
 } JobStatus;
 
 typedef struct {
@@ -31,6 +37,8 @@ typedef struct {
     int exit_status;
     uint64_t cycles, instructions;
     Text output;
+    FileSet files; /* that it wrote. UNIT.out is the stream of that unit, unless that is empty */
+    EmulationArray emulations;
     Usage executed, written; /* by the run, and by the code, each instruction once */
 } JobResult;
 
@@ -41,16 +49,27 @@ typedef struct {
     Diagnostics remarks;
     void (*on_transfer)(void *context, Transfer transfer); /* set by the caller; may be NULL */
     void *transfer_context;
+    bool uses_rtl;
 } JobDetails;
 
-/* Only the first step: a checked program. */
-bool job_build(Arena *arena, const Job *job, bool wants_remarks, Program *program, Diagnostics *diagnostics);
+/* Only the first step: a checked program, as ttacc would write it. */
+bool job_build(Arena *arena, const Job *job, Program *program, Diagnostics *diagnostics);
 /* `details` may be NULL. */
 JobResult job_run(Arena *arena, const Job *job, JobDetails *details);
 JobResult job_failure(Arena *arena, const Job *job, JobStatus status, const char *message);
+/* Whether the program came to an end of its own, good or bad. */
+static inline bool job_has_ended(const JobResult *result)
+{
+    return result->status == JOB_EXITED || result->status == JOB_FAULTED;
+}
 const char *job_status_name(JobStatus status);
 /* The errors as one message. */
 const char *job_describe_errors(Arena *arena, const Diagnostics *diagnostics);
+
+/* execution.c. Only the second step: all of a result but the usages. Nothing outside the result changes. With
+ * `details`, which may be NULL, it sets their statistics. */
+JobResult job_execute(Arena *arena, const Program *program, const ProgramInput *input, uint64_t cycle_limit,
+                      JobDetails *details);
 
 /* job_file.c */
 /* Appends a document that holds all that the job needs, the modules of custom operations too. */

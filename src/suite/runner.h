@@ -13,6 +13,7 @@ typedef struct {
     StringArray arguments;  /* for `parallel` or `sbatch` */
     const char *tta;        /* the command on the other computers; NULL for the path of this one */
     const char *folder;     /* for the files of jobs. Slurm's nodes must see it */
+    uint32_t wait_seconds;  /* for a result to appear there, once Slurm's jobs have ended */
 } Runner;
 
 /* Gets each result when it is ready, in any order. The result lives in the caller's arena. Returns false,

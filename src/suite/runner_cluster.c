@@ -1,23 +1,26 @@
 /* Jobs as files, handed to GNU Parallel or to a Slurm job array. Either runs `tta job N.job -o N.result`.
- * Results are taken as they appear, so those that are done are kept if the rest never come. */
+ * Results are taken as they appear, so those that are done are kept if the rest never come.
+ *
+ * The signals that stop a command are blocked while a batch has a folder. One that is pending ends the wait,
+ * and takes its effect once the jobs are cancelled and the folder is gone. */
 #include "suite/runner.h"
 
-#include "suite/paths.h"
-#include "suite/quote.h"
+#include "suite/process.h"
+#include "suite/slurm.h"
+#include "support/bits.h"
 #include "support/file.h"
+#include "support/paths.h"
+#include "support/quote.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Slurm's usual MaxArraySize is 1001. */
-enum { BATCH_LIMIT = 1000, POLL_MICROSECONDS = 100000, LOG_LIMIT_BYTES = 1500 };
+enum { PARALLEL_BATCH_LIMIT = 1000, POLLS_PER_SECOND = 10, LOG_LIMIT_BYTES = 1500 };
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
 
 typedef struct {
     Arena *arena, *scratch;
@@ -59,14 +62,24 @@ static bool names_other_computers(StringArray arguments)
     return false;
 }
 
-#define PUSH_WORDS(arena, words, ...) push_words(arena, &(words), (const char *const[]){__VA_ARGS__, NULL})
-static void push_words(Arena *arena, StringArray *words, const char *const *more)
+static StringArray parallel_command(Arena *arena, const Runner *runner, const char *tta, uint32_t count)
 {
-    for (; *more; more++)
-        ARRAY_PUSH(arena, *words, *more);
+    StringArray words = {0};
+    PUSH_WORDS(arena, words, "parallel");
+    if (runner->process_count)
+        PUSH_WORDS(arena, words, "--jobs", arena_format(arena, "%u", runner->process_count));
+    if (names_other_computers(runner->arguments))
+        PUSH_WORDS(arena, words, "--workdir", "...", "--transferfile", "{}.job", "--return", "{}.result",
+                   "--cleanup");
+    ARRAY_EACH (word, runner->arguments)
+        ARRAY_PUSH(arena, words, *word);
+    PUSH_WORDS(arena, words, arena_format(arena, "%s job {}.job -o {}.result", tta), ":::");
+    for (uint32_t index = 0; index < count; index++)
+        ARRAY_PUSH(arena, words, arena_format(arena, "%u", index));
+    return words;
 }
 
-static StringArray command_words(const Batch *batch)
+static bool launch(const Batch *batch, pid_t *process)
 {
     Arena *arena = batch->scratch;
     const Runner *runner = batch->runner;
@@ -74,44 +87,10 @@ static StringArray command_words(const Batch *batch)
     const char *tta = runner->tta ? runner->tta : realpath("/proc/self/exe", own_path);
     tta = quote_shell(arena, arena_string(arena, tta ? tta : "tta"));
     uint32_t count = batch->end - batch->first;
-    StringArray words = {0};
-    if (runner->kind == RUNNER_SLURM) {
-        const char *throttle =
-            runner->process_count ? arena_format(arena, "%%%u", runner->process_count) : "";
-        PUSH_WORDS(arena, words, "sbatch", "--wait", "--quiet", "--job-name=tta", "--output=%a.log",
-                   arena_format(arena, "--array=0-%u%s", count - 1, throttle),
-                   arena_format(
-                       arena, "--wrap=%s job $SLURM_ARRAY_TASK_ID.job -o $SLURM_ARRAY_TASK_ID.result", tta));
-    } else {
-        PUSH_WORDS(arena, words, "parallel");
-        if (runner->process_count)
-            PUSH_WORDS(arena, words, "--jobs", arena_format(arena, "%u", runner->process_count));
-        if (names_other_computers(runner->arguments))
-            PUSH_WORDS(arena, words, "--workdir", "...", "--transferfile", "{}.job", "--return", "{}.result",
-                       "--cleanup");
-    }
-    ARRAY_EACH (word, runner->arguments)
-        ARRAY_PUSH(arena, words, *word);
-    if (runner->kind == RUNNER_PARALLEL) {
-        PUSH_WORDS(arena, words, arena_format(arena, "%s job {}.job -o {}.result", tta), ":::");
-        for (uint32_t index = 0; index < count; index++)
-            ARRAY_PUSH(arena, words, arena_format(arena, "%u", index));
-    }
-    ARRAY_PUSH(arena, words, NULL);
-    return words;
-}
-
-static bool launch(const Batch *batch, pid_t *process)
-{
-    StringArray words = command_words(batch);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, batch->folder);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "log", O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    int error = posix_spawnp(process, words.items[0], &actions, NULL, (char *const *)words.items, environ);
-    posix_spawn_file_actions_destroy(&actions);
+    bool is_slurm = runner->kind == RUNNER_SLURM;
+    StringArray words = is_slurm ? slurm_submission(arena, runner, batch->folder, tta, count)
+                                 : parallel_command(arena, runner, tta, count);
+    int error = process_start(arena, words, batch->folder, is_slurm ? SLURM_ID_FILE : "log", "log", process);
     return !error ||
            diagnostics_error(batch->diagnostics, NOWHERE, "cannot run '%s': %s; install it, or drop --via",
                              words.items[0], strerror(error));
@@ -129,7 +108,7 @@ static const char *logs_of(const Batch *batch, uint32_t index)
                         text_string(&log));
 }
 
-/* Once the command has ended, a job without a sound result is lost. */
+/* Once the wait has ended, a job without a sound result is lost. */
 static bool take_results(const Batch *batch, bool has_ended)
 {
     bool healthy = true;
@@ -154,45 +133,106 @@ static bool take_results(const Batch *batch, bool has_ended)
     return healthy;
 }
 
+/* Returns the mask to restore. A signal that is ignored must not become pending. */
+static sigset_t hold_stop_signals(void)
+{
+    sigset_t held, before;
+    sigemptyset(&held);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+        struct sigaction action;
+        if (sigaction(stop_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&held, stop_signals[i]);
+    }
+    sigprocmask(SIG_BLOCK, &held, &before);
+    return before;
+}
+
+static bool may_go_on(const Batch *batch)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        if (sigismember(&pending, stop_signals[i]))
+            return diagnostics_error(batch->diagnostics, NOWHERE, "the jobs were cancelled (%s)",
+                                     strsignal(stop_signals[i]));
+    return true;
+}
+
+static bool is_complete(const Batch *batch)
+{
+    return !memchr(batch->is_done, false, batch->end - batch->first);
+}
+
+static bool poll_results(const Batch *batch)
+{
+    enum { MICROSECONDS_PER_SECOND = 1000000 };
+    usleep(MICROSECONDS_PER_SECOND / POLLS_PER_SECOND);
+    /* An NFS client believes that a file is missing until the folder is read again. */
+    ArenaMark start = arena_mark(batch->scratch);
+    path_match(batch->scratch, batch->folder, "*.result");
+    arena_release(batch->scratch, start);
+    return take_results(batch, false) && may_go_on(batch);
+}
+
 static bool run_batch(const Batch *batch)
 {
     pid_t process;
-    if (!write_jobs(batch) || !launch(batch, &process))
+    if (!write_jobs(batch) || !may_go_on(batch) || !launch(batch, &process))
         return false;
-    while (waitpid(process, NULL, WNOHANG) == 0) {
-        bool healthy = take_results(batch, false);
-        /* sbatch looks at its jobs only every half minute, and has nothing left to do once they have
-         * answered. */
-        if (!healthy || (batch->runner->kind == RUNNER_SLURM &&
-                         !memchr(batch->is_done, false, batch->end - batch->first))) {
-            kill(process, SIGTERM);
-            waitpid(process, NULL, 0);
-            return healthy;
-        }
-        usleep(POLL_MICROSECONDS);
+    bool is_slurm = batch->runner->kind == RUNNER_SLURM, healthy = true, has_ended = false;
+    int status = 0;
+    /* sbatch looks at its jobs only every half minute, and has nothing left to do once they have answered. */
+    while (healthy && !has_ended && !(is_slurm && is_complete(batch))) {
+        has_ended = waitpid(process, &status, WNOHANG) != 0;
+        healthy = poll_results(batch);
     }
-    return take_results(batch, true);
+    if (!has_ended) {
+        kill(process, SIGTERM);
+        waitpid(process, NULL, 0);
+    }
+    if (!is_slurm)
+        return healthy && take_results(batch, true);
+    bool was_submitted = status == 0 || slurm_array_id(batch->scratch, batch->folder);
+    uint64_t polls = was_submitted ? (uint64_t)batch->runner->wait_seconds * POLLS_PER_SECOND : 0;
+    for (; healthy && polls && !is_complete(batch); polls--)
+        healthy = poll_results(batch);
+    if (!is_complete(batch) && (!healthy || status != 0))
+        slurm_cancel(batch->scratch, batch->folder);
+    return healthy && take_results(batch, true);
+}
+
+/* Takes as many jobs as may go together. */
+static bool size_batch(Batch *batch, uint32_t count)
+{
+    uint32_t limit = batch->runner->kind == RUNNER_SLURM ? slurm_array_limit(batch->scratch, batch->folder)
+                                                         : PARALLEL_BATCH_LIMIT;
+    batch->end = batch->first + MIN(count - batch->first, limit);
+    batch->is_done = ARENA_NEW(batch->scratch, bool, batch->end - batch->first);
+    return limit ||
+           diagnostics_error(batch->diagnostics, NOWHERE,
+                             "this Slurm allows no job arrays; use --via parallel within an allocation");
 }
 
 bool runner_run_on_cluster(Arena *arena, const Runner *runner, const Job *jobs, uint32_t count,
                            JobHandler *handler, void *context, Diagnostics *diagnostics)
 {
     bool healthy = true;
-    for (uint32_t first = 0; healthy && first < count; first += BATCH_LIMIT) {
+    for (uint32_t first = 0; healthy && first < count;) {
         Batch batch = {.arena = arena,
                        .scratch = arena_create(),
                        .runner = runner,
                        .jobs = jobs,
                        .first = first,
-                       .end = count - first < BATCH_LIMIT ? count : first + BATCH_LIMIT,
                        .handler = handler,
                        .context = context,
                        .diagnostics = diagnostics};
-        batch.is_done = ARENA_NEW(batch.scratch, bool, BATCH_LIMIT);
+        sigset_t mask = hold_stop_signals();
         batch.folder = folder_make_temporary(arena, runner->folder ? runner->folder : ".", diagnostics);
-        healthy = batch.folder && run_batch(&batch);
+        healthy = batch.folder && size_batch(&batch, count) && run_batch(&batch);
         if (batch.folder)
             folder_remove(batch.folder);
+        sigprocmask(SIG_SETMASK, &mask, NULL);
+        first = batch.end;
         arena_destroy(batch.scratch);
     }
     return healthy;

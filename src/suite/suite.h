@@ -6,6 +6,9 @@
 typedef struct {
     Workload workload;
     const char *expected_path; /* ".bin" is compared byte for byte, any other as text */
+    const char *exact_path; /* NAME.expected.bin, which comes first if it is there; NULL if a file is named */
+    const char *outputs_folder; /* holds the files that it must write */
+    bool skips_verifying;       /* its unoptimised build is no judge of it */
     int exit_status;
     StringArray machines; /* the names of those that it is for; if none, it is for all */
 } SuiteProgram;
@@ -26,6 +29,16 @@ typedef struct {
 bool suite_load(Arena *arena, const char *folder, StringArray machine_paths, Suite *suite,
                 Diagnostics *diagnostics);
 
+/* suite_output.c */
+const char *suite_expected_path(const SuiteProgram *program);
+/* Returns NULL if the run has the program's exit status, output and files; else where it differs. */
+const char *suite_check_output(Arena *arena, const SuiteProgram *program, const JobResult *result);
+/* If the exit status is right, makes the expected files that are missing. It never changes one: a wrong
+ * output must not be accepted by habit. */
+void suite_write_missing(const SuiteProgram *program, const JobResult *result, Diagnostics *diagnostics);
+/* Appends its sources and expected files. */
+void suite_list_files(Arena *arena, const SuiteProgram *program, StringArray *paths);
+
 typedef enum {
     VERDICT_PASSED,
     VERDICT_NEW,    /* right, and not in the baseline */
@@ -38,7 +51,8 @@ typedef enum {
 typedef struct {
     const SuiteMachine *machine;
     const SuiteProgram *program;
-    const char *name; /* "MACHINE/PROGRAM" */
+    const Machine *loaded; /* NULL if the machine cannot be read */
+    const char *name;      /* "MACHINE/PROGRAM" */
     Verdict verdict;
     const char *message;
     uint64_t cycles, instructions;
@@ -49,6 +63,9 @@ typedef struct {
     Runner runner;
     StringArray only; /* shell patterns for the names of cases; none means all */
     bool updates;     /* the baseline takes the figures of each right run, and VERDICT_WORSE does not occur */
+    bool skips_verifying;    /* as if each program did. Only a run that updates verifies */
+    bool uses_rtl;           /* each run is compared with the machine's Verilog */
+    StringArray *files_read; /* if not NULL, gets the files that the verdicts rest on */
     void (*on_case)(void *context, const SuiteCase *ended); /* in the order of the cases; may be NULL */
     void *context;
 } SuiteOptions;

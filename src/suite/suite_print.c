@@ -1,6 +1,6 @@
 /* The results of a suite, for people and as JUnit XML. */
-#include "suite/quote.h"
 #include "suite/suite.h"
+#include "support/quote.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,7 +22,7 @@ static void format_remedy(const Suite *suite, const SuiteCase *item, const char 
 {
     text_format(text, "%srepeat:  %s\n", margin, repeat_command(text->arena, suite, item));
     text_format(text, "%sby hand: %s\n", margin,
-                workload_commands(text->arena, &item->program->workload, item->machine->path));
+                workload_commands(text->arena, &item->program->workload, item->machine->path, item->loaded));
 }
 
 void suite_format_case(const Suite *suite, const SuiteCase *item, Text *text)
@@ -58,10 +58,6 @@ static void format_junit_case(const Suite *suite, const SuiteCase *item, Text *t
     Arena *arena = text->arena;
     text_format(text, "    <testcase classname=\"%s\" name=\"%s\">\n",
                 quote_markup(arena, item->machine->name), quote_markup(arena, item->program->workload.name));
-    text_format(text,
-                "      <properties><property name=\"cycles\" value=\"%" PRIu64 "\"/>"
-                "<property name=\"code_instructions\" value=\"%" PRIu64 "\"/></properties>\n",
-                item->cycles, item->instructions);
     if (verdict_fails(item->verdict)) {
         const char *tag = item->verdict == VERDICT_BROKEN ? "error" : "failure";
         Text remedy = {.arena = arena};
@@ -70,6 +66,20 @@ static void format_junit_case(const Suite *suite, const SuiteCase *item, Text *t
                     quote_markup(arena, item->message), quote_markup(arena, text_string(&remedy)), tag);
     }
     text_append(text, "    </testcase>\n");
+}
+
+/* Jenkins's schema gives properties to a suite, and none to a case. */
+static void format_properties(const SuiteCase *first, const SuiteCase *end, Text *text)
+{
+    text_append(text, "    <properties>\n");
+    for (const SuiteCase *item = first; item < end; item++) {
+        const char *name = quote_markup(text->arena, item->program->workload.name);
+        text_format(text,
+                    "      <property name=\"%s.cycles\" value=\"%" PRIu64 "\"/>\n"
+                    "      <property name=\"%s.code_instructions\" value=\"%" PRIu64 "\"/>\n",
+                    name, item->cycles, name, item->instructions);
+    }
+    text_append(text, "    </properties>\n");
 }
 
 void suite_format_junit(const Suite *suite, SuiteCaseArray cases, Text *text)
@@ -83,6 +93,7 @@ void suite_format_junit(const Suite *suite, SuiteCaseArray cases, Text *text)
             next++;
         text_format(text, "  <testsuite name=\"%s\"", quote_markup(text->arena, first->machine->name));
         format_counts(first, next, text);
+        format_properties(first, next, text);
         for (const SuiteCase *item = first; item < next; item++)
             format_junit_case(suite, item, text);
         text_append(text, "  </testsuite>\n");

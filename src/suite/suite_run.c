@@ -1,11 +1,10 @@
 /* Runs a suite. Each program is linked once for each ABI, and each case is one job. */
 #include "suite/suite.h"
 
+#include "machine/origin.h"
 #include "suite/baseline.h"
-#include "suite/expected.h"
-#include "suite/paths.h"
-#include "support/file.h"
 #include "support/parallel.h"
+#include "support/paths.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -25,6 +24,7 @@ typedef struct {
     const SuiteOptions *options;
     Diagnostics *diagnostics;
     Baseline baseline;
+    BaselineRowArray accepted;
     SuiteCaseArray cases;
     Adf *adfs; /* by machine */
     ARRAY(Preparation) preparations;
@@ -47,8 +47,11 @@ static uint32_t preparation_for(Run *run, const SuiteProgram *program, const Mac
 {
     for (uint32_t i = 0; i < run->preparations.count; i++) {
         const Preparation *other = &run->preparations.items[i];
+        /* Machines of different folders have different modules, and so different macros. */
         if (other->program == program && other->machine->little_endian == machine->little_endian &&
-            other->machine->word_bits == machine->word_bits)
+            other->machine->word_bits == machine->word_bits &&
+            strcmp(path_folder(run->arena, other->machine->path), path_folder(run->arena, machine->path)) ==
+                0)
             return i;
     }
     Preparation fresh = {.program = program, .machine = machine, .diagnostics = {.arena = arena_create()}};
@@ -70,6 +73,7 @@ static void list_cases(Run *run, const SuiteMachine *machine, Adf *adf)
             item.verdict = VERDICT_BROKEN;
             item.message = job_describe_errors(run->arena, &found);
         }
+        item.loaded = adf->machine;
         uint32_t preparation = item.message ? NO_ID : preparation_for(run, program, adf->machine);
         ARRAY_PUSH(run->arena, run->cases, item);
         ARRAY_PUSH(run->arena, run->case_preparations, preparation);
@@ -78,9 +82,12 @@ static void list_cases(Run *run, const SuiteMachine *machine, Adf *adf)
 
 static void prepare(void *context, uint32_t index)
 {
-    Preparation *item = &((Run *)context)->preparations.items[index];
-    workload_prepare(item->diagnostics.arena, &item->program->workload, item->machine, false, &item->code,
-                     &item->diagnostics);
+    const Run *run = context;
+    Preparation *item = &run->preparations.items[index];
+    Workload workload = item->program->workload;
+    workload.has_reference =
+        run->options->updates && !run->options->skips_verifying && !item->program->skips_verifying;
+    workload_prepare(item->diagnostics.arena, &workload, item->machine, &item->code, &item->diagnostics);
 }
 
 /* A case has ended once it has a message. */
@@ -119,28 +126,16 @@ static void judge_figures(Run *run, SuiteCase *item)
     }
     item->message = text_string(&message);
     if (run->options->updates) {
-        baseline_set(&run->baseline, now);
+        ARRAY_PUSH(run->arena, run->accepted, now);
         item->verdict = item->verdict == VERDICT_WORSE ? VERDICT_PASSED : item->verdict;
     }
 }
 
-/* --update writes a missing file, and never changes one: a wrong output must not be accepted by habit. */
 static const char *judge_output(const Run *run, const SuiteProgram *program, const JobResult *result)
 {
-    const char *path = program->expected_path;
-    if (result->exit_status != program->exit_status)
-        return arena_format(run->arena, "the exit status is %d, not %d", result->exit_status,
-                            program->exit_status);
-    Diagnostics found = {.arena = run->arena};
-    Text expected = {.arena = run->arena};
-    if (!path_exists(path) && !run->options->updates)
-        return arena_format(run->arena, "%s is missing; write it, or take this run's output with --update",
-                            path);
-    if ((!path_exists(path) &&
-         !file_write(path, text_string(&result->output), result->output.length, &found)) ||
-        !file_read(path, &expected, &found))
-        return arena_format(run->arena, "%s: %s", path, job_describe_errors(run->arena, &found));
-    return expected_compare(run->arena, path, expected, result->output);
+    if (run->options->updates)
+        suite_write_missing(program, result, run->diagnostics);
+    return suite_check_output(run->arena, program, result);
 }
 
 static bool judge(void *context, uint32_t index, const JobResult *result)
@@ -149,8 +144,17 @@ static bool judge(void *context, uint32_t index, const JobResult *result)
     SuiteCase *item = &run->cases.items[run->job_cases.items[index]];
     item->cycles = result->cycles;
     item->instructions = result->instructions;
-    bool expects_fault = result->status == JOB_FAULTED && result->exit_status == item->program->exit_status;
-    if (result->status != JOB_EXITED && !expects_fault) {
+    bool is_status_expected = result->exit_status == item->program->exit_status;
+    if (result->status == JOB_DIFFERENT || result->status == JOB_UNVERIFIED) {
+        if (result->status == JOB_DIFFERENT)
+            suite_write_missing(item->program, result, run->diagnostics);
+        item->verdict = result->status == JOB_DIFFERENT ? VERDICT_WRONG : VERDICT_BROKEN;
+        item->message =
+            arena_format(run->arena,
+                         "%s\nto accept the optimised build's output unchecked, delete the expected "
+                         "files and give --no-verify, or \"verify\": false in suite.json",
+                         result->message);
+    } else if (result->status != JOB_EXITED && !(result->status == JOB_FAULTED && is_status_expected)) {
         item->verdict = VERDICT_BROKEN;
         item->message = result->message;
     } else if ((item->message = judge_output(run, item->program, result))) {
@@ -169,20 +173,39 @@ static bool run_jobs(Run *run)
         SuiteCase *item = &run->cases.items[i];
         if (item->message)
             continue;
-        const Preparation *preparation = &run->preparations.items[run->case_preparations.items[i]];
-        if (preparation->diagnostics.error_count) {
+        Preparation *preparation = &run->preparations.items[run->case_preparations.items[i]];
+        if (preparation->diagnostics.error_count ||
+            !workload_add_input(run->arena, &item->program->workload, item->loaded, &preparation->code,
+                                &preparation->diagnostics)) {
             item->verdict = VERDICT_BROKEN;
             item->message = job_describe_errors(run->arena, &preparation->diagnostics);
             continue;
         }
         ARRAY_PUSH(run->arena, jobs,
                    (Job){&run->adfs[item->machine - run->suite->machines.items], &preparation->code,
-                         run->suite->cycle_limit});
+                         run->suite->cycle_limit, .verifies = true, .uses_rtl = run->options->uses_rtl});
         ARRAY_PUSH(run->arena, run->job_cases, i);
     }
     report_ended_cases(run);
     return runner_run(run->arena, &run->options->runner, jobs.items, jobs.count, judge, run,
                       run->diagnostics);
+}
+
+static void list_files_read(const Run *run, const char *baseline_path, StringArray *paths)
+{
+    Arena *arena = run->arena;
+    ARRAY_PUSH(arena, *paths, baseline_path);
+    ARRAY_PUSH(arena, *paths, path_join(arena, run->suite->folder, "suite.json"));
+    for (uint32_t i = 0; i < run->suite->machines.count; i++) {
+        ARRAY_PUSH(arena, *paths, run->suite->machines.items[i].path);
+        if (run->adfs[i].machine)
+            machine_list_files(arena, run->adfs[i].machine, paths);
+    }
+    ARRAY_EACH (program, run->suite->programs)
+        suite_list_files(arena, program, paths);
+    ARRAY_EACH (preparation, run->preparations)
+        ARRAY_EACH (path, preparation->code.files_read)
+            ARRAY_PUSH(arena, *paths, *path);
 }
 
 bool suite_run(Arena *arena, const Suite *suite, const SuiteOptions *options, SuiteCaseArray *cases,
@@ -205,5 +228,10 @@ bool suite_run(Arena *arena, const Suite *suite, const SuiteOptions *options, Su
     parallel_for(options->runner.kind == RUNNER_LOCAL ? options->runner.process_count : 0,
                  run.preparations.count, prepare, &run);
     *cases = run.cases;
-    return run_jobs(&run) && (!options->updates || baseline_save(&run.baseline, baseline_path, diagnostics));
+    if (!run_jobs(&run) ||
+        (options->updates && !baseline_update(arena, baseline_path, run.accepted, diagnostics)))
+        return false;
+    if (options->files_read)
+        list_files_read(&run, baseline_path, options->files_read);
+    return true;
 }

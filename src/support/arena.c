@@ -6,15 +6,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #ifndef __has_feature
 #define __has_feature(name) 0
 #endif
 /* AddressSanitizer sees an overrun only if each allocation is a block of its own. */
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-enum { CHUNK_BYTES = 0, STEP_BYTES = 1 };
+enum { FIRST_CHUNK_BYTES = 0, CHUNK_BYTES = 0, STEP_BYTES = 1 };
 #else
-enum { CHUNK_BYTES = 64 * 1024, STEP_BYTES = alignof(max_align_t) };
+/* Chunks start small and double, since a large function has an arena for each of its regions. */
+enum { FIRST_CHUNK_BYTES = 1024, CHUNK_BYTES = 64 * 1024, STEP_BYTES = alignof(max_align_t) };
 #endif
 
 typedef struct ArenaChunk {
@@ -62,7 +64,9 @@ void *arena_allocate(Arena *arena, size_t count, size_t item_bytes)
         return checked(NULL);
     bytes = (bytes + STEP_BYTES - 1) & -(size_t)STEP_BYTES;
     if (!arena->chunk || bytes > arena->chunk->size_bytes - arena->used_bytes) {
-        size_t size_bytes = bytes > CHUNK_BYTES ? bytes : CHUNK_BYTES;
+        size_t usual_bytes =
+            arena->chunk ? MIN(2 * arena->chunk->size_bytes, CHUNK_BYTES) : FIRST_CHUNK_BYTES;
+        size_t size_bytes = MAX(bytes, usual_bytes);
         ArenaChunk *chunk = checked(malloc(sizeof(ArenaChunk) + size_bytes));
         chunk->previous = arena->chunk;
         chunk->size_bytes = size_bytes;

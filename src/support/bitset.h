@@ -29,4 +29,9 @@ static inline void bitset_add(BitSet set, uint32_t member)
 {
     set.words[member / 64] |= UINT64_C(1) << member % 64;
 }
+
+static inline void bitset_remove(BitSet set, uint32_t member)
+{
+    set.words[member / 64] &= ~(UINT64_C(1) << member % 64);
+}
 #endif

@@ -85,9 +85,11 @@ bool document_expect(const char *path, const json_t *object, const char *key, js
                                         [JSON_ARRAY] = "a list",
                                         [JSON_STRING] = "a string",
                                         [JSON_INTEGER] = "a whole number, with no point or quotes",
-                                        [JSON_REAL] = "a number, with no quotes"};
+                                        [JSON_REAL] = "a number, with no quotes",
+                                        [JSON_TRUE] = "true or false, with no quotes"};
     const json_t *member = json_object_get(object, key);
     return !member || json_typeof(member) == type || (type == JSON_REAL && json_is_number(member)) ||
+           (type == JSON_TRUE && json_is_boolean(member)) ||
            diagnostics_error(diagnostics, (Place){path, 0}, "\"%s\" must be %s", key, names[type]);
 }
 

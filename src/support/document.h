@@ -15,7 +15,8 @@ json_t *document_parse(const char *path, const Text *text, const char *format, D
 json_t *document_load(const char *path, const char *format, Diagnostics *diagnostics);
 /* Reports what json_unpack_ex() refused. Returns false. */
 bool document_refuse(const char *path, const json_error_t *error, Diagnostics *diagnostics);
-/* Refuses a member that is there but is not of that type. JSON_REAL stands for any number. */
+/* Refuses a member that is there but is not of that type. JSON_REAL stands for any number, and JSON_TRUE for
+ * either truth value. */
 bool document_expect(const char *path, const json_t *object, const char *key, json_type type,
                      Diagnostics *diagnostics);
 /* Appends copies of a list of strings. A NULL list is empty. */

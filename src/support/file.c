@@ -3,11 +3,9 @@
 #include "support/bits.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 bool file_read(const char *path, Text *contents, Diagnostics *diagnostics)
 {
@@ -40,45 +38,8 @@ bool file_read(const char *path, Text *contents, Diagnostics *diagnostics)
     return true;
 }
 
-static bool write_and_flush(FILE *stream, const void *bytes, size_t length)
-{
-    return (length == 0 || fwrite(bytes, 1, length, stream) == length) && fflush(stream) == 0;
-}
-
-static bool write_directly(const char *path, const void *bytes, size_t length)
-{
-    FILE *stream = fopen(path, "wbe");
-    if (!stream)
-        return false;
-    bool written = write_and_flush(stream, bytes, length);
-    return fclose(stream) == 0 && written;
-}
-
-static bool replace(Arena *arena, const char *path, const void *bytes, size_t length)
-{
-    /* Through a symbolic link, it is the target that is replaced. */
-    char resolved[PATH_MAX];
-    if (realpath(path, resolved))
-        path = resolved;
-    const char *draft = arena_format(arena, "%s.%ld.partial", path, (long)gettid());
-    if (write_directly(draft, bytes, length) && rename(draft, path) == 0)
-        return true;
-    int error = errno;
-    unlink(draft);
-    errno = error;
-    return false;
-}
-
-bool file_write(const char *path, const void *bytes, size_t length, Diagnostics *diagnostics)
+bool file_is_read_once(const char *path)
 {
     struct stat status;
-    bool written;
-    if (strcmp(path, "-") == 0)
-        written = write_and_flush(stdout, bytes, length);
-    else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        written = write_directly(path, bytes, length);
-    else
-        written = replace(diagnostics->arena, path, bytes, length);
-    return written ||
-           diagnostics_error(diagnostics, (Place){path, 0}, "cannot write this file: %s", strerror(errno));
+    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }

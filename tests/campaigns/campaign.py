@@ -12,10 +12,11 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from harness import BIN
+from harness import BIN, MACHINES
 
 WORK = BIN.parent / "campaigns"
 PASSED, FAILED, LEFT_OUT = "passed", "FAILED", "left out"
+OUT_OF_TIME = "the time was up"
 PROCESSOR_SECONDS = 120
 MAXIMUM_CYCLES = 1_000_000_000
 Case = TypeVar("Case")
@@ -38,6 +39,14 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return options
 
 
+def machine_path(word: str) -> Path:
+    """For -a: a file, or else the name of a shipped machine."""
+    for path in (Path(word), MACHINES / f"{word}.adf"):
+        if path.is_file():
+            return path.resolve()
+    raise argparse.ArgumentTypeError(f"'{word}' is neither a file nor a machine of machine-defs/")
+
+
 def host_output(folder: Path, arguments: Sequence[object], seconds: float) -> bytes | None:
     """What the program prints when clang builds it for the host; None unless it succeeds in that much processor time."""
     program = folder / "host"
@@ -50,20 +59,31 @@ def host_output(folder: Path, arguments: Sequence[object], seconds: float) -> by
     return None if done.returncode else done.stdout
 
 
+def execute(steps: Sequence[Sequence[object]], folder: Path | None = None, seconds: int = PROCESSOR_SECONDS) -> tuple[str, bytes]:
+    """Runs our commands in turn, up to the first that fails. Returns what went wrong, or nothing, and the last output."""
+    for step in steps:
+        tool = Path(str(step[0])).name
+        done = subprocess.run(["prlimit", f"--cpu={seconds}:", *map(str, step)], capture_output=True, stdin=subprocess.DEVNULL, cwd=folder)
+        said = done.stderr.decode(errors="replace")
+        if done.returncode == -signal.SIGXCPU:
+            return f"{tool} took more than {seconds} s", done.stdout
+        if done.returncode:
+            # Remarks and printed passes may come first.
+            start = said.rfind("\n", 0, max(said.find("error: "), 0)) + 1
+            return f"{tool} status {done.returncode}: {' '.join(said[start:].split())[:300]}", done.stdout
+        # The compiler may get round a fault of its own, and only warn of it.
+        for line in said.splitlines():
+            if "internal error" in line:
+                return f"{tool} said: {line[:300]}", done.stdout
+    return "", done.stdout
+
+
 def fault(folder: Path, machine: Path, arguments: Sequence[object], expected: bytes | None) -> str:
     """Compiles and simulates. Says what went wrong, or nothing. With `expected` None, any output is right."""
     program = folder / "a.tpef"
-    steps: list[list[object]] = [
-        [BIN / "ttacc", "-a", machine, "-w", "--threads", 1, *arguments, "-o", program],
-        [BIN / "ttasim", "-a", machine, "-p", program, "--max-cycles", MAXIMUM_CYCLES],
-    ]
-    for tool, step in zip(("ttacc", "ttasim"), steps):
-        done = subprocess.run(["prlimit", f"--cpu={PROCESSOR_SECONDS}:", *map(str, step)], capture_output=True, stdin=subprocess.DEVNULL)
-        if done.returncode == -signal.SIGXCPU:
-            return f"{tool} took more than {PROCESSOR_SECONDS} s"
-        if done.returncode:
-            return f"{tool} status {done.returncode}: {' '.join(done.stderr.decode(errors='replace').split())[:300]}"
-    return "" if expected in (None, done.stdout) else "the output is not the host's"
+    reason, output = execute([[BIN / "ttacc", "-a", machine, "-w", "--threads", 1, *arguments, "-o", program],
+                              [BIN / "ttasim", "-a", machine, "-p", program, "--max-cycles", MAXIMUM_CYCLES]])
+    return reason or ("" if expected in (None, output) else "the output is not the host's")
 
 
 def outcomes(options: argparse.Namespace, trial: Callable[[argparse.Namespace, Case], list[Result]],
@@ -79,7 +99,7 @@ def outcomes(options: argparse.Namespace, trial: Callable[[argparse.Namespace, C
             pending.append(case)
     with ProcessPoolExecutor(options.jobs) as pool, open(options.record or os.devnull, "a") as record:
         for case, results in zip(pending, pool.map(partial(trial, options), pending)):
-            if all(result.verdict != FAILED for result in results):
+            if all(result.verdict != FAILED and result.reason != OUT_OF_TIME for result in results):
                 print(json.dumps([str(case), list(map(astuple, results))]), file=record, flush=True)
             yield from results
 

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
-from campaign import FAILED, PASSED, WORK, Result, conduct, fault, host_output, parser
+from campaign import FAILED, PASSED, WORK, Result, conduct, fault, host_output, machine_path, parser
 from harness import MACHINES, OPENASIP_MACHINES, ROOT, run, skip_without
 
 SOURCES = ["bench/programs/*.c", "tests/campaigns/programs/*.c*", "examples/primes.c", "examples/mandelbrot.c"]
@@ -53,7 +53,7 @@ def trial(options: Namespace, case: tuple[Path, Path, str]) -> list[Result]:
 def main() -> int:
     reader = parser(__doc__)
     reader.add_argument("patterns", nargs="*", default=["*"], help="which programs, such as 'bench/*' or '*/frames.c'")
-    reader.add_argument("-a", "--machine", type=Path, action="append")
+    reader.add_argument("-a", "--machine", type=machine_path, action="append")
     reader.add_argument("--random", type=int, nargs=2, metavar=("FIRST", "LAST"), help="on those machines of `tta new --random`")
     reader.add_argument("--only", choices=["ours", "openasip"], help="only one of the two sets of machines")
     reader.add_argument("-O", dest="levels", action="append", help="default: 3")

@@ -161,6 +161,38 @@ class Wiring(KnownFault):
             int main(void) { printf("%d", (int)fmod(x, 8)); }"""
         self.expect(self.machine("--buses 1 --registers 5"), code, "5")
 
+    def test_guard_in_a_port_whose_result_must_be_written_back(self) -> None:
+        code = """
+            volatile int count = 5;
+            __attribute__((noinline, cold)) unsigned mix(const char *text, int n) {
+                unsigned sum = 0;
+                for (; n--; text++)
+                    sum = (sum << 5 | sum >> 27) + *text;
+                return sum;
+            }
+            int main(void) { putchar('0' + mix("hello", count) % 10); }"""
+        self.expect(self.machine("--random 1012 set-machine always-write-back-results=yes"), code,
+                    str(sum(letter << 5 * place for place, letter in enumerate(b"olleh")) % 10))
+
+    def test_stack_pointer_is_read_after_the_trigger_of_its_next_value(self) -> None:
+        code = """
+            volatile int count = 3;
+            __attribute__((noinline)) void fill(int *items, int n) { items[n - 1] = n; }
+            __attribute__((noinline)) int last(int n) { int items[n]; fill(items, n); return items[n - 1]; }
+            int main(void) { putchar('0' + last(count)); }"""
+        self.expect(self.machine("--random 2144 set-machine trigger-invalidates-old-results=yes"), code, "3")
+
+    def test_hoisted_one_is_still_a_condition(self) -> None:
+        code = """
+            volatile unsigned cell = 7;
+            int main(void) {
+                unsigned odd = 0;
+                for (int i = 0; i < 101; i++)
+                    odd += cell & 1;
+                putchar(odd);
+            }"""
+        self.expect(self.machine("--immediate 0 --registers 32"), code, "e")
+
     def test_store_unit_on_no_guarded_bus(self) -> None:
         code = """
             volatile int cell;
@@ -237,7 +269,10 @@ class Schedules(KnownFault):
         loop = "\n".join(moves for count, moves in self.listing(MACHINES / "clustered.adf", code, "stir") if count > 20)
         self.assertRegex(loop, r"-> ALU0\.\w+\.shl")
         self.assertRegex(loop, r"-> ALU1\.\w+\.shl")
-        self.assertNotRegex(loop, r"(RF|ALU)0\.\w+ -> RF1|(RF|ALU)1\.\w+ -> RF0")
+        self.assertNotRegex(loop, r"ALU0\.\w+ -> RF1|ALU1\.\w+ -> RF0")
+        # The counter may go wherever a unit is free, but a copy on a chain would lengthen the loop.
+        remarks = run("ttacc", "-a", MACHINES / "clustered.adf", "--remarks", "-o", "-", self.write("a.c", code)).stderr
+        self.assertRegex(remarks, rb"interval (\d+), .* recurrence bound \1;")
 
 
 if __name__ == "__main__":

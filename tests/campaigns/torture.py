@@ -13,7 +13,7 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from campaign import FAILED, LEFT_OUT, PASSED, WORK, Result, conduct, fault, host_output, parser
+from campaign import FAILED, LEFT_OUT, PASSED, WORK, Result, conduct, fault, host_output, machine_path, parser
 from harness import MACHINES, skip_without
 
 ARCHIVE = Path("/usr/src/gcc-12/gcc-12.2.0-dfsg.tar.xz")
@@ -83,7 +83,7 @@ def trial(options: Namespace, name: str) -> list[Result]:
 def main() -> int:
     reader = parser(__doc__)
     reader.add_argument("patterns", nargs="*", default=["*"], help="which tests, such as 'pr4*' or 'ieee/*'")
-    reader.add_argument("-a", "--machine", type=Path, action="append", help="default: wide12, sparse and big_endian")
+    reader.add_argument("-a", "--machine", type=machine_path, action="append", help="default: wide12, sparse and big_endian")
     reader.add_argument("-O", dest="levels", action="append", help="default: 0 and 3")
     reader.add_argument("--sample", type=int, metavar="N", help="only N tests, drawn by the seed")
     reader.add_argument("--seed", type=int, default=1)

@@ -1,3 +1,3 @@
-foreach(topic command inputs assembly operations selection passes)
+foreach(topic command inputs names abis assembly operations selection passes preconditions heat vectors)
     tta_script_test(ttacc_${topic} test_${topic}.py)
 endforeach()

@@ -36,5 +36,5 @@ class CompilerTest(TestCase):
 
     def host_output(self, source: str) -> str:
         program = self.folder / "host"
-        subprocess.run(["clang-22", "-w", "-o", program, self.write("host.c", source)], check=True)
+        subprocess.run(["clang-22", "-w", "-o", program, self.write("host.c", source), "-lm"], check=True)
         return subprocess.run([program], capture_output=True, text=True, check=True).stdout

@@ -65,7 +65,7 @@ class Flags(CompilerTest):
         source = self.write("a.c", "volatile int a, b = 1;\nvolatile float f;\nint main(void) {\n  a = a / b;\n  f = f + f;\n}")
         remarks = run("ttacc", "-a", SMALL, "--remarks", "-o", self.folder / "a.tpef", source).stderr.decode()
         self.assertRegex(remarks, r"a\.c:4: remark: div is emulated by __divsi3")
-        self.assertRegex(remarks, r"a\.c:5: remark: addf is emulated by __addsf3")
+        self.assertRegex(remarks, r"a\.c:5: remark: addf is emulated by __tta_addsf3")
 
     def test_reports(self):
         with contextlib.chdir(self.folder):

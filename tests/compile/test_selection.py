@@ -3,7 +3,7 @@ import random
 import unittest
 
 from common import SMALL, CompilerTest
-from harness import MACHINES
+from harness import MACHINES, compile_and_run
 
 TINY = MACHINES / "tiny.adf"
 EDGES = [0, 1, 2, 7, 255, 256, 65535, 65536, 0x7FFFFFFF, 0x80000000, 0x80000001, 0xFFFFFFFE, 0xFFFFFFFF]
@@ -95,7 +95,7 @@ class AgainstHost(CompilerTest):
         self.agree(source, MACHINES / "dsp6.adf", MACHINES / "word64.adf", TINY)
 
     def test_searches(self):
-        """Their early loads run past both ends of memory, and through pointers that are no addresses."""
+        """A load in the trip after the last would run past both ends of memory, or through a pointer that is no address."""
         source = """#include <stdio.h>
             static short heap[40]; static volatile int key = 25; static int links[8] = {3, 0, 0, 5, 0, -0x7fffffff};
             int main(void) {
@@ -110,6 +110,19 @@ class AgainstHost(CompilerTest):
                 printf("%d %d %d", at, heap[39], steps);
             }"""
         self.agree(source, MACHINES / "dsp6.adf", MACHINES / "wide12.adf")
+
+    def test_hoisted_operations_with_operands_out_of_range(self):
+        """Each runs before its loop, though the test that bounds its operand fails."""
+        bodies = ["(255 - alpha) * level", "(255 - alpha) * (level + 300)", "(255 - alpha) * (alpha << 4)", "(alpha << 20) / (level | 1u)", "1000u >> (255 - alpha >> 3)"]
+        functions = "".join(f"""__attribute__((noinline)) unsigned f{index}(unsigned alpha, unsigned char level, int n) {{ unsigned sum = 0;
+            for (int i = 0; i < n; i++) {{ sum += in[i] * flags[i]; if (alpha <= 255 && flags[i]) in[i] = ({body}) >> 2; }} return sum; }}""" for index, body in enumerate(bodies))
+        source = f"""#include <stdio.h>
+            unsigned char in[64], flags[64]; {functions}
+            volatile unsigned alphas[] = {{0x10000000, 200, 0x7fff0101}}; volatile unsigned char level = 7; volatile int n = 64;
+            int main(void) {{ unsigned sum = 0; for (int i = 0; i < 64; i++) in[i] = i, flags[i] = i & 3;
+                for (int r = 0; r < 30; r++) {", ".join(f"sum += f{index}(alphas[r % 3], level, n)" for index in range(len(bodies)))};
+                printf("%u", sum); }}"""
+        self.agree(source, self.edited(SMALL, "remove-unit MUL"), MACHINES / "one_bus.adf")
 
     def test_tables(self):
         """Functions of bytes, linear functions of words, and products of each size."""
@@ -150,12 +163,6 @@ class Choices(CompilerTest):
         self.assertEqual(self.function(loop.format("nounroll", 3)).count("st32"), 1)
         self.assertEqual(self.function(loop.format("unroll", 100), "-Os").count("st32"), 100)
 
-    def test_searches_load_early_unless_memory_holds_devices(self):
-        search, machine = "int *p = table; while (*p < a) p++; return *p;", MACHINES / "dsp6.adf"
-        self.assertIn("safe", self.function(search, machine=machine))
-        self.assertNotIn("safe", self.function(search, "--disable=early-loads", machine=machine))
-        self.assertNotIn("safe", self.function("*(volatile int *)b = 0;" + search, machine=machine))
-
     def test_only_hot_divisions_get_a_table(self):
         loop = "for (int i = 0; i < {}; i++) v = (unsigned)v / b; return 0;"
         self.assertIn("small_inverses", self.selected("volatile int v, b; int main(void) { %s }" % loop.format(1000)))
@@ -166,9 +173,20 @@ class Choices(CompilerTest):
         self.assertLessEqual(self.function(loop.format(1000)).count("= mul "), 2)
         self.assertGreater(self.function(loop.format(1000000)).count("= mul "), 2)
 
-    def test_only_bounded_loads_are_safe(self):
-        self.assertIn("safe", self.function("return table[a & 63];"))
-        self.assertNotIn("safe", self.function("return table[a & 127];"))
+    def test_only_loads_inside_an_object_are_safe(self):
+        for body, count in [("return table[a & 63];", 1), ("return table[a & 127];", 0), ("return table[(a & 63) + 1];", 0), ("return table[(a & 63) - 1];", 0),
+                            ("return table[(unsigned)a >> 26];", 1), ("return table[(unsigned)a >> 25];", 0), ("return table[(a & 7) * 9];", 1), ("return table[(a & 7) * 10];", 0),
+                            ("return table[((unsigned char *)table)[a & 7] >> 2];", 2), ("return table[((signed char *)table)[a & 7]];", 1),
+                            ("return (unsigned)a < 64 ? table[a] : 0;", 0), ("int *p = table; while (*p < a) p++; return *p;", 0)]:
+            self.assertEqual(self.function(body, machine=MACHINES / "dsp6.adf").count(" safe"), count, body)
+        self.assertNotIn("safe", self.function("return table[a & 63];", "--disable=early-loads"))
+
+    def test_a_search_through_a_bad_pointer_faults(self):
+        source = self.write("a.c", """struct node { struct node *next; int key; } c = {0, 3}, b = {&c, 2}, a = {&b, 1}; volatile int off = OFF;
+            __attribute__((noinline)) int find(struct node *p, int key) { int n = 0; while (p->key != key) p = p->next, n++; return n; }
+            int main(void) { a.next = (struct node *)((char *)&b + off); return find(&a, 3); }""")
+        for offset, status in [(0, 2), (2, 125), (0x1000000, 125)]:
+            compile_and_run(MACHINES / "dsp6.adf", f"-DOFF={offset}", source, status=status)
 
 
 if __name__ == "__main__":

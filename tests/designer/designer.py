@@ -1,6 +1,9 @@
 """What the tests of the designer's tools share."""
 import csv
+import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import harness
@@ -22,6 +25,16 @@ def tta(*arguments, status=0):
     """The standard output and standard error of tta, as one text."""
     done = harness.run("tta", *arguments, status=status)
     return (done.stdout + done.stderr).decode()
+
+
+def manual_commands(page):
+    return "".join(re.findall(r"^```sh\n(.*?)^```", (harness.ROOT / f"docs/{page}.md").read_text(), re.DOTALL | re.MULTILINE))
+
+
+def run_script(script, folder):
+    """With our commands on the path."""
+    return subprocess.run(["bash", "-euo", "pipefail", "-c", script], cwd=folder, capture_output=True, text=True,
+                          env=dict(os.environ, PATH=f"{harness.BIN}:{os.environ['PATH']}"))
 
 
 def machine(name):

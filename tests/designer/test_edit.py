@@ -75,7 +75,8 @@ class Edit(TestCase):
         self.assertEqual(tta("new", "--random", 39), texts[-1])
         self.assertEqual(len(set(texts)), len(texts))
         for feature in ("bitness64", "little-endian", ">hwloop<", "no-register", ">jumpr<", ">bnz", "<unit>", ">call<",
-                        "numerical-id", ">shr1_32<", "immediate-slot", "<resource", '"RF1"', "<guard-latency>2"):
+                        "numerical-id", ">shr1_32<", "immediate-slot", "<resource", '"RF1"', "<guard-latency>2",
+                        "always-write-back-results", "trigger-invalidates-old-results", "fu-ordered", "zero-register"):
             self.assertIn(sum(feature in text for text in texts), range(1, len(texts)), feature)
 
     def test_each_edit_is_undone_by_its_opposite(self):
@@ -86,6 +87,9 @@ class Edit(TestCase):
             ("add-operation ALU1 select", "remove-operation ALU1 select"),
             ("add-file RF1 like=RF0", "remove-file RF1"),
             ("set-file RF0 reads=4 size=64", "set-file RF0 reads=2 size=32"),
+            ("set-file RF0 zero-register=yes", "set-file all zero-register=no"),
+            ("set-machine always-write-back-results=yes fu-ordered=yes", "set-machine always-write-back-results=no fu-ordered=no"),
+            ("set-machine trigger-invalidates-old-results=yes", "set-machine trigger-invalidates-old-results=no"),
             ("set-file BOOL size=4", "set-file BOOL size=2"),
             ("remove-connection ALU0.in2 B5", "add-connection ALU0.in2 B5"),
             ("add-guard ALU0.out1", "remove-guard ALU0.out1"),
@@ -115,6 +119,25 @@ class Edit(TestCase):
     def test_connections(self):
         path = self.edited(machine("small3"), "set-connections", "MUL", "B0,B2", "remove-connection", "MUL.in2", "B0")
         self.assertEqual([buses_of(path, "MUL", port) for port in ("in1t", "in2", "out1")], [["B0", "B2"], ["B2"], ["B0", "B2"]])
+
+    def test_vectors_and_scalars_get_their_own_ports_and_buses(self):
+        path = self.edited(machine("small3"), *"add-file WIDE width=256 add-unit V shlsame16x16,bcast8x32,redadd32x8".split(),
+                           *"add-unit MORE ld256 add-unit ALU2 alu".split())
+        self.assertIn("in1t:256(trigger) in2:32 out1:256 out2:32", tta("info", "-a", path))
+        scalar = ["B0", "B1", "B2"]
+        for owner, port, buses in [("V", "in1t", scalar + ["V0"]), ("V", "in2", scalar), ("V", "out1", ["V0"]),
+                                   ("MORE", "in1t", scalar), ("MORE", "out1", ["V0"]), ("ALU2", "in2", scalar),
+                                   ("WIDE", "wr0", scalar + ["V0"])]:
+            self.assertEqual(sorted(buses_of(path, owner, port)), buses, f"{owner}.{port}")
+        for name in ["add8x3", "add8x256", "add32x1", "add128", "dot32x4", "add08x16", "add8x16x2", "valu100"]:
+            self.assertIn(f"'{name}'", tta("edit", "-a", path, "add-unit", "NEW", name, status=1))
+
+    def test_random_vector_sides_leave_the_rest_of_a_seeds_machine(self):
+        for seed, bits in enumerate([32, 64, 128, 256, 512, 1024] * 2):
+            options = ["--random", seed, "--vector", bits]
+            self.assertTrue(tta("new", *options, "--print-edits").startswith(tta("new", "--random", seed, "--print-edits")))
+            tta("new", *options, "-o", self.folder / "random.adf")
+            tta("check", "-a", self.folder / "random.adf")
 
     def test_a_removed_bus_hands_over_its_long_immediate(self):
         path = self.edited(machine("dsp6"), "remove-bus", "B5")
@@ -160,6 +183,16 @@ class Edit(TestCase):
         self.assertIn(">mul<", pruned.read_text().replace(">mac<", ">mul<"))
         outcome = harness.compile_and_run(pruned, MIX)
         self.assertEqual((outcome.output, outcome.statistics["cycles"]), (MIX_OUTPUT, cycles))
+
+    def test_a_program_is_refused_once_its_timing_is_edited(self):
+        program = self.folder / "mix.tpef"
+        harness.run("ttacc", "-a", machine("small3"), "-o", program, MIX)
+        for edit, fact in [("set-operation ALU add latency=2", "ALU.add has latency 1"), ("set-control delay-slots=3", "jumps have 2 delay slots"),
+                           ("set-control guard-latency=2", "guards on BOOL have latency 1")]:
+            refusal = harness.run("ttasim", "-a", self.edited(machine("small3"), *edit.split()), "-p", program, status=1)
+            self.assertIn(fact, refusal.stderr.decode())
+        harmless = self.edited(machine("small3"), "add-operation", "ALU", "lmbd", "latency=5", "set-file", "RF", "size=32")
+        self.assertEqual(harness.run("ttasim", "-a", harmless, "-p", program).stdout, MIX_OUTPUT)
 
 
 if __name__ == "__main__":

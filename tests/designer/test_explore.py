@@ -1,4 +1,5 @@
 """tta explore."""
+import re
 import resource
 import signal
 import sqlite3
@@ -49,6 +50,25 @@ class Explore(TestCase):
         self.assertEqual(sorted(point for point, row in zip(points, self.rows) if row["pareto"] == "1"), sorted(best))
         self.assertLess(min(area for cycles, area in best if cycles <= 1.05 * points[0][0]), 0.7 * points[0][1])
 
+    def test_a_search_by_time_pipelines_a_slow_unit(self):
+        base = self.edited(machine("one_bus"), "add-unit", "DIV", "divider", "latency=2")
+        source = self.write("a.c", "volatile int a = 700, b = 7;\nint main(void) { for (int i = 0; i < a; i++) b ^= i; b = a / (b | 1); return 0; }\n")
+        tta("explore", "-a", base, "-o", self.folder / "search", "--budget", 8, "--batch", 1, "--objective", "time", source)
+        rows = read_results(self.folder / "search")
+        points = [(int(row["time_ns"]), int(row["area"])) for row in rows]
+        for row, point in zip(rows, points):
+            self.assertAlmostEqual(int(row["cycles"]) * float(row["period_ns"]) / point[0], 1, delta=0.01)
+            self.assertEqual(int(row["core_area"]) + int(row["instruction_memory_area"]), point[1])
+            self.assertEqual(row["pareto"] == "0", any(other != point and other[0] <= point[0] and other[1] <= point[1] for other in points))
+        self.assertTrue(any("longer latencies in DIV" in row["change"] and time < 0.8 * points[0][0] for row, (time, _) in zip(rows, points)))
+        self.assertNotIn("latencies", "".join(row["change"] for row in self.rows))
+
+    def test_the_front_is_confirmed_by_synthesis(self):
+        said = tta("explore", "-a", machine("tiny"), "-o", self.folder / "search", "--budget", 1, "--confirm", self.write("a.c", "int main(void) {}\n"))
+        self.assertIn("by synthesis", said)
+        row, = read_results(self.folder / "search")
+        self.assertAlmostEqual(int(row["core_area"]) / int(row["synthesised_core_area"]), 1, delta=0.15)
+
     def test_plain_ttacc_gives_the_recorded_figures(self):
         for row in [row for row in self.rows if row["pareto"] == "1"]:
             outcome = harness.compile_and_run(self.whole / row["adf"], MIX)
@@ -95,6 +115,52 @@ class Explore(TestCase):
         self.assertIn("would replace files", tta(*ARGUMENTS, "-o", self.folder, status=1))
         self.assertIn("scheduled for one machine", tta("explore", "-a", machine("one_bus"), "-o", self.folder / "new", self.write("greet.tceasm", GREETING), status=1))
 
+    def write_first_release(self, base):
+        """The folder as tta 0.1.0 left it, cut off while it wrote design 3."""
+        folder, digest = self.folder / "old", 0xcbf29ce484222325
+        for byte in base.read_bytes():
+            digest = (digest ^ byte) * 0x100000001b3 % 2**64
+        (folder / "designs").mkdir(parents=True)
+        for number, edits in enumerate(["", "add-bus", "add-bus set-file RF size=24", "add-bus add-bus add-bus"]):
+            (folder / f"designs/{number:04}.adf").write_text(tta("edit", "-a", base, *edits.split()) if edits else base.read_text())
+        (folder / "results.csv").write_text(
+            "design,adf,cycles,area,energy,instruction_bits,code_instructions,pareto,status,parent,change,edits,message,format_version\r\n"
+            "0,designs/0000.adf,7,20659,39016036,77,165,0,ok,,the base,,,1\r\n1,designs/0001.adf,6,24392,50180762,121,159,0,ok,0,2 buses,add-bus,,1\r\n"
+            '2,designs/0002.adf,5,24399,5018076,121,159,1,ok,1,"24 ""registers"", in RF",set-file RF size=24,,1\r\n')
+        with sqlite3.connect(folder / "results.sqlite") as database:
+            database.executescript(f"""
+                CREATE TABLE exploration (format TEXT, version INTEGER, settings TEXT);
+                CREATE TABLE runs (adf_digest TEXT, program INTEGER, name TEXT, status TEXT, cycles INTEGER, result TEXT, PRIMARY KEY (adf_digest, program));
+                INSERT INTO exploration VALUES ('tta-exploration', 1,
+                    'tta=0.1.0 seed=1 batch=6 max-area=0 max-cycles=0 base={digest:016x} cost=aeb7fb6555c1a92e program=0b5d610d9e08dd9b/0');
+                INSERT INTO runs VALUES ('{digest:016x}', 0, 'a', 'exited', 7, '{{}}');""")
+        database.close()
+        return folder
+
+    def test_an_exploration_of_the_first_release_goes_on(self):
+        base, source = machine("one_bus"), self.write("a.c", "volatile int a = 9;\nint main(void) { while (a) a--; }\n")
+        folder = self.write_first_release(base)
+        before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+        for other in (["--seed", 2, source], [source, MIX], [MIX]):
+            self.assertIn("only --budget may change", tta("explore", "-a", base, "-o", folder, *other, status=1))
+        self.assertEqual({path: path.read_bytes() for path in folder.rglob("*.*")}, before)
+
+        self.assertIn("measured and priced again", tta("explore", "-a", base, "-o", folder, "--budget", 2, source))
+        first = read_results(folder)
+        self.assertEqual([(row["parent"], row["change"], row["edits"]) for row in first[1:]],
+                         [("0", "2 buses", "add-bus"), ("1", '24 "registers", in RF', "set-file RF size=24"), ("", "from tta 0.1.0", "")])
+        self.assertEqual(int(first[2]["cycles"]), harness.compile_and_run(folder / first[2]["adf"], source).statistics["cycles"])
+        kept = stored_runs(folder)
+        tta("explore", "-a", base, "-o", folder, "--budget", 6, source)
+        rows = read_results(folder)
+        self.assertEqual((len(rows), [row["change"] for row in rows[:4]], stored_runs(folder)[:4]), (6, [row["change"] for row in first], kept))
+        self.assertEqual(len({(folder / row["adf"]).read_text() for row in rows}), 6)
+        self.assertEqual((folder / "results-0.1.0.csv").read_bytes(), before[folder / "results.csv"])
+        self.assertTrue(all(path.read_bytes() == before[path] for path in before if path.suffix == ".adf"))
+        with sqlite3.connect(folder / "results.sqlite") as database:
+            self.assertEqual(database.execute("SELECT name, cycles FROM earlier_runs").fetchall(), [("a", 7)])
+        database.close()
+
     def test_limits(self):
         limit = int(self.rows[0]["area"]) * 7 // 10
         tta(*ARGUMENTS, "-o", self.folder, "--budget", 4, "--max-area", limit)
@@ -106,11 +172,15 @@ class Explore(TestCase):
         source = self.write(f"{ODD_NAME}.c", '#include <stdio.h>\nvolatile int a, b; int main(void) { unsigned now; putchar(65 + (a ^ b) + (a | 8) - (b & 3)); _TCE_ECC(0, now); return now & 127; }')
         self.write("ours.opp", SWIRL)
         base = self.edited(self.copy(machine("one_bus")), "add-operation", "IO", "ecc", name=f"{ODD_NAME}.adf")
-        tta("explore", "-a", base, "-o", self.folder / "out", "--budget", 10, source)
+        tta("explore", "-a", base, "-o", self.folder / "out", "--budget", 10, "--no-verify", source)
         wrong = [row for row in read_results(self.folder / "out") if row["status"] == "wrong-output"]
         self.assertEqual({(row["pareto"], row["cycles"], row["message"][:len(ODD_NAME)]) for row in wrong}, {("0", "", ODD_NAME)})
         self.assertTrue((self.folder / "out/designs/ours.opp").exists())
         self.assertNotIn("<b>", (self.folder / "out/index.html").read_text())
+
+    def test_the_plot_has_every_design(self):
+        drawn = re.findall(r'<a href="(.*?)"><circle', (self.whole / "index.html").read_text())
+        self.assertEqual(sorted(drawn), [row["adf"] for row in self.rows])
 
     def test_page(self):
         self.need("chromium")

@@ -17,7 +17,7 @@ class Generate(TestCase):
                 self.assertEqual(len(lines), 4)
                 unused = [name for line in lines for name in line.partition("; not ")[2].split(", ") if name]
                 # The loader gives the first bus the first port, so no program can use a second one there.
-                self.assertEqual([name for name in unused if not re.fullmatch(r"RF\d?\.(rd|wr)1:B[03]", name)], [])
+                self.assertEqual([name for name in unused if not re.fullmatch(r"V?RF\d?\.(rd|wr)1:[BV][03]", name)], [])
                 self.assertIn(" 0 failed", tta("test", self.folder / "tests"))
 
     def test_random_machines(self):
@@ -36,6 +36,12 @@ class Generate(TestCase):
             faulty.append(self.edited(machine("small3"), *edits.split(), name=f"fault{number}.adf"))
         for path in faulty:
             self.assertIn("WRONG", tta("test", "-a", path, self.folder / "tests", status=1), path.name)
+
+    def test_faults_in_the_last_lane_show(self):
+        self.generate(machine("simd128"))
+        for edits in ["set-bus V2 width=120", "set-file VRF width=120", "set-port VMUL.in3 width=120"]:
+            path = self.edited(machine("simd128"), *edits.split())
+            self.assertIn("WRONG", tta("test", "-a", path, self.folder / "tests", status=1), edits)
 
     def test_the_seed_decides(self):
         for name, seed in (("first", 5), ("again", 5), ("other", 6)):

@@ -40,7 +40,7 @@ class Report(TestCase):
     def test_in_a_browser(self):
         self.need("chromium")
         source = self.copy(MIX, f"{ODD_NAME}.c")
-        for path, buses, limit in ((self.copy(machine("one_bus"), f"{ODD_NAME}.adf"), 1, "Limited by the bus."), (self.wide_machine(), 32, "Limited by")):
+        for path, buses, limit in ((self.copy(machine("one_bus"), f"{ODD_NAME}.adf"), 1, "limited by the bus."), (self.wide_machine(), 32, "Limited by")):
             with self.subTest(buses=buses):
                 answer = browser.ask(harness.run("tta", "report", "-a", path, "--suggestions", 1, source).stdout.decode(), QUESTIONS)
                 self.assertEqual((answer["title"], answer["buses"], answer["connections"]), (path.name, buses, count_connections(path)))

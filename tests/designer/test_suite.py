@@ -10,6 +10,7 @@ import harness
 from designer import GREETING, MIX, MIX_OUTPUT, ODD_NAME, TestCase, machine, tta
 
 HEADER = "# tta-baseline 1\nmachine\tprogram\tcycles\tcode_instructions\n"
+NEW_HEADER, END = HEADER.replace("baseline 1", "baseline 2"), "# end\n"
 
 
 class Suite(TestCase):
@@ -35,7 +36,7 @@ class Suite(TestCase):
         for name in ("big_endian", "one_bus"):
             figures = harness.compile_and_run(machine(name), MIX).statistics
             rows += f"{name}\tgreet\t3\t3\n{name}\tmix\t{figures['cycles']}\t{figures['code_instructions']}\n"
-        self.assertEqual((self.folder / "baseline.tsv").read_text(), HEADER + rows)
+        self.assertEqual((self.folder / "baseline.tsv").read_text(), NEW_HEADER + rows + END)
 
     def test_baseline_and_tolerance(self):
         self.assertRegex(self.suite(), "new +one_bus/greet")
@@ -54,10 +55,34 @@ class Suite(TestCase):
     def test_update_keeps_other_rows_and_never_accepts_a_wrong_output(self):
         baseline = self.write("baseline.tsv", f"{HEADER}one_bus\tgreet\t1\t1\nanother\tthing\t7\t8\n")
         self.suite("--update")
-        self.assertEqual(baseline.read_text(), f"{HEADER}another\tthing\t7\t8\none_bus\tgreet\t3\t3\n")
+        self.assertEqual(baseline.read_text(), f"{NEW_HEADER}another\tthing\t7\t8\none_bus\tgreet\t3\t3\n{END}")
         expected = self.write("greet.expected", "ho\n")
         self.assertIn('line 1: expected "ho\\n", got "hi\\n"', self.suite("--update", status=1))
         self.assertEqual(expected.read_text(), "ho\n")
+
+    def test_a_baseline_that_is_cut_anywhere_is_refused(self):
+        self.suite("--update")
+        whole = (self.folder / "baseline.tsv").read_text()
+        for length in range(len(whole) - 1):
+            self.write("baseline.tsv", whole[:length])
+            self.assertIn("baseline.tsv", self.suite(status=1))
+        self.assertIn("is cut short", self.suite("--update", status=1))
+        self.write("baseline.tsv", whole[:-1])
+        self.assertRegex(self.suite(), "^ok ")
+
+    def test_updates_at_once_keep_each_other_s_rows(self):
+        machines = [self.copy(machine("one_bus"), f"copy{number}.adf") for number in range(8)]
+        runs = [subprocess.Popen([harness.BIN / "tta", "test", "--update", "-a", path, self.folder], stdout=subprocess.DEVNULL) for path in machines]
+        self.assertEqual({run.wait() for run in runs}, {0})
+        self.assertEqual((self.folder / "baseline.tsv").read_text(), NEW_HEADER + "".join(f"{path.stem}\tgreet\t3\t3\n" for path in machines) + END)
+
+    def test_binary_output_is_kept_byte_for_byte(self):
+        self.copy(machine("small3"))
+        source = self.write("samples.tceasm", "CODE ;\n1 -> IO.in1t.stdout ;\n10 -> IO.in1t.stdout ;\n")
+        self.suite("--update")
+        self.assertEqual([path.name for path in self.folder.glob("samples.exp*")], ["samples.expected.bin"])
+        source.write_text(source.read_text().replace("10", "13"))
+        self.assertIn("at byte 1", self.suite(status=1))
 
     def test_failures_of_every_kind_are_results(self):
         self.write("trap.c", "#include <stdlib.h>\nint main(void) { abort(); }")
@@ -77,6 +102,8 @@ class Suite(TestCase):
         junit = xml.parse(self.folder / "junit.xml").getroot()
         self.assertEqual([junit.get(key) for key in ("tests", "failures", "errors")], ["7", "1", "3"])
         self.assertEqual([case.get("name") for case in junit.findall("testsuite/testcase[error]")], ["trap", "syntax", "forever"])
+        self.assertEqual({child.tag for case in junit.iter("testcase") for child in case}, {"error", "failure"})
+        self.assertEqual(junit.find("testsuite/properties/property[@name='greet.cycles']").get("value"), "3")
 
     def test_a_crash_is_a_result(self):
         self.write("bad.opp", '<osal version="0.1"><operation><name>BAD</name><inputs>1</inputs><outputs>0</outputs><side-effects/>'
@@ -97,6 +124,10 @@ class Suite(TestCase):
                            for label in ("repeat", "by hand"))
         self.assertIn("0 passed, 1 failed", repeat.stdout)
         self.assertEqual(by_hand.stdout, "hi\n")
+
+    def test_a_program_named_by_an_absolute_path(self):
+        self.manifest(programs=[str(self.folder / "greet.tceasm")])
+        self.assertIn("1 passed, 0 failed", self.suite())
 
     def test_selection(self):
         self.copy(machine("small3"))
@@ -138,7 +169,7 @@ class Suite(TestCase):
             self.manifest(**members)
             self.assertIn(message, self.suite(status=1))
         self.manifest()
-        for text, message in [("# tta-baseline 2\n", "has version 2"), (HEADER + "one_bus\tgreet\t3,0\t3\n", "baseline.tsv:3"),
+        for text, message in [("# tta-baseline 3\n", "has version 3"), (HEADER + "one_bus\tgreet\t3,0\t3\n", "baseline.tsv:3"),
                               (HEADER.replace("\t", ","), "separated by tabs"), (HEADER + "a\tb\t1\t1\n" * 2, "stands twice")]:
             self.write("baseline.tsv", text)
             self.assertIn(message, self.suite(status=1))

@@ -74,6 +74,50 @@ class Kernels(Case):
              lambda i: 5, False),
         ])
 
+    def test_what_an_idle_lane_skips(self):
+        """Of the first wave, only work-item 17 passes the test; of the second, none."""
+        narrow = "v_cmp_eq_u32 vcc, 17, v0; s_and_saveexec_b64 s[20:21], vcc;"
+        skip, join = narrow + "s_cbranch_execz @a;", "@a: s_mov_b64 exec, s[20:21];"
+        keeps, flushes = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3;", "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0;"
+        mode = "s_getreg_b32 s22, hwreg(HW_REG_MODE, 4, 2); v_mov_b32 v1, s22"
+        merge = "s_andn2_b64 s[24:25], s[22:23], exec; s_and_b64 vcc, vcc, exec; s_or_b64 s[22:23], s[24:25], vcc;"
+        count = "s_mov_b32 s22, 0; s_mov_b64 s[20:21], exec; @b: s_add_u32 s22, s22, 1; v_mov_b32 v1, s22; v_cmpx_lt_u32 vcc, s22, v0; s_cbranch_execnz @b;"
+        self.check([
+            ("s_mov_b32 s22, 1;" + skip + "s_mov_b32 s22, 2;" + join + "v_mov_b32 v1, s22", lambda i: 1 + (i < 64), True),
+            ("s_mov_b32 s22, 1;" + skip + "s_mov_b32 s22, 2; v_mov_b32 v1, s22;" + join, lambda i: 2 if i == 17 else DATA[i], False),
+            (skip + "s_mov_b64 exec, s[20:21]; v_mov_b32 v1, 7;" + join, lambda i: 7 if i < 64 else DATA[i], True),
+            (narrow + "s_cmp_eq_u32 0, 1; s_cbranch_execz @a; s_cmp_eq_u32 0, 0;" + join + "s_cselect_b32 s22, 1, 0; v_mov_b32 v1, s22", lambda i: i < 64, True),
+            (skip + "v_writelane_b32 v1, 9, 3;" + join, lambda i: 9 if i == 3 else DATA[i], True),
+            (skip + "s_endpgm;" + join, lambda i: UNTOUCHED if i < 64 else DATA[i], True),
+            (flushes + skip + keeps + join + mode, lambda i: 3 * (i < 64), True),
+            (flushes + skip + keeps + flushes + join + mode, lambda i: 0, False),
+            ("s_mov_b64 s[22:23], -1;" + skip + "v_cmp_eq_u32 s[22:23], 1, v0;" + join + "v_cndmask_b32 v1, 0, 1, s[22:23]", lambda i: i >= 64, True),
+            ("v_cmp_gt_u32 s[22:23], 5, v0;" + skip + merge + join + "v_cndmask_b32 v1, 0, 1, s[22:23]", lambda i: i < 5 or i == 17, False),
+            (count + join + "v_mov_b32 v1, s22", lambda i: wave_of(i)[-1], True),
+            (count + join, lambda i: max(i, 1), False),
+            # The code after the join is there twice.
+            (narrow + "s_cbranch_execnz @b;" + join + "v_not_b32 v1, v1; s_branch @c; @b: v_mov_b32 v1, 0; s_mov_b64 exec, s[20:21]; v_not_b32 v1, v1; @c:",
+             lambda i: -1 if i == 17 else ~DATA[i], False),
+            (narrow + "s_cbranch_execnz @b;" + join + "v_not_b32 v1, v1; s_branch @c; @b: s_mov_b64 exec, s[20:21]; v_mov_b32 v1, 0; @c:",
+             lambda i: 0 if i < 64 else ~DATA[i], True),
+            # An idle lane does not know what the live ones agree on, nor a live lane the bits of idle ones.
+            ("v_mov_b32 v4, 1; v_cmp_ne_u32 vcc, 1, v0; s_and_saveexec_b64 s[20:21], vcc; v_mov_b32 v4, 2; v_readfirstlane_b32 s22, v4;" + join + "v_mov_b32 v1, s22",
+             lambda i: 2, True),
+            (narrow + "s_cselect_b32 s22, 1, 0;" + join + "v_mov_b32 v1, s22", lambda i: i < 64, True),
+            (skip + "s_not_b64 vcc, exec; s_cbranch_vccz @a; v_mov_b32 v1, 0;" + join, lambda i: DATA[i] * (i != 17), True),
+        ])
+
+    def test_double_denormals_follow_the_mode(self):
+        self.check([(f"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 6, 2), {mode}; v_mov_b32 v4, 6; v_mov_b32 v5, 0; v_add_f64 v[4:5], v[4:5], v[4:5]; v_mov_b32 v1, v4",
+                     lambda i, mode=mode: 12 * (mode == 3), False) for mode in range(4)])
+
+    def test_lanes_keep_in_step_in_global_memory(self):
+        own, other = "v[2:3], s[12:15], 0 addr64;", "v[4:5], s[12:15], 0 addr64;"
+        neighbour = "v_xor_b32 v4, 4, v2; v_mov_b32 v5, 0;"
+        self.check([(neighbour + f"buffer_store_dword v1, {own} buffer_load_dword v1, {other}", lambda i: DATA[i ^ 1], False),
+                    (neighbour + f"buffer_load_dword v1, {other} v_add_i32 v1, vcc, v0, v1", lambda i: UNTOUCHED + i, False),
+                    (neighbour + f"buffer_store_dword v0, {other}", lambda i: DATA[i], False)])
+
     def test_lanes(self):
         odd = "v_and_b32 v4, 1, v1; v_cmp_eq_u32 vcc, 1, v4;"
         self.check([

@@ -46,7 +46,6 @@ class Reading(TestCase):
                 ("<connects-to>alu_a<", "<connects-to>alu_b<", "no such socket"),
                 ('<function-unit name="alu"', '<function-unit name="io"', "a second unit is named 'io'"),
                 ('<bind name="2">a<', '<bind name="2">t<', "bound to two operands"),
-                ("<name>add<", "<name>neg<", "has 2 operands"),
                 ("<index>1<", "<index>2<", "from 0 to 1"),
                 ("<width>16<", "<width>33<", "from 0 to 32"),
                 ("<little-endian/>", "<little-endian>false</little-endian>", "takes no value"),

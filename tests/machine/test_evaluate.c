@@ -1,8 +1,7 @@
 /* The corner cases of the base operations, with the values that OpenASIP's simulator gives. */
 #include "../unit.h"
 #include "machine/evaluate.h"
-#include "machine/operation.h"
-#include "support/bits.h"
+#include "machine/meaning.h"
 
 #include <inttypes.h>
 
@@ -149,8 +148,28 @@ static void swappable_operands_can_be_swapped(void)
     }
 }
 
+static uint64_t on_byte_lane(OperationId operation, uint8_t a, uint8_t b)
+{
+    Algebra folding = {0};
+    Term result;
+    meaning_expand_base(&folding, operation, 8, (const Term[]){term_known(a, 8), term_known(b, 8)}, &result);
+    return result.value;
+}
+
+static void meanings_hold_for_narrow_words(void)
+{
+    for (int a = INT8_MIN; a <= INT8_MAX; a += 5)
+        for (int b = INT8_MIN; b <= INT8_MAX; b += 3) {
+            CU_ASSERT_EQUAL(on_byte_lane(OPERATION_SUB, a, b), (uint8_t)(a - b));
+            CU_ASSERT_EQUAL(on_byte_lane(OPERATION_MULHI, a, b), (uint8_t)(a * b >> 8));
+            CU_ASSERT_EQUAL(on_byte_lane(OPERATION_MIN, a, b), (uint8_t)MIN(a, b));
+            CU_ASSERT_EQUAL(on_byte_lane(OPERATION_GEU, a, b), (uint8_t)a >= (uint8_t)b);
+            CU_ASSERT_EQUAL(on_byte_lane(OPERATION_SHR, a, b & 7), (uint8_t)(a >> (b & 7)));
+        }
+}
+
 int main(void)
 {
     return UNIT_RUN(UNIT(integers), UNIT(narrow_ports), UNIT(floats), UNIT(faults),
-                    UNIT(swappable_operands_can_be_swapped));
+                    UNIT(meanings_hold_for_narrow_words), UNIT(swappable_operands_can_be_swapped));
 }

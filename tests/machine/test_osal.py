@@ -223,4 +223,82 @@ class Plugins(OsalCase):
                          r"does not compile:\n.*m.osal.c:18")
 
 
+class NearbyModules(OsalCase):
+    NEG = Operation("neg", "t r")
+
+    def negated(self):
+        done = self.simulate(call("neg", 10), self.NEG)
+        return done.stdout[0], b"stays built in" in done.stderr
+
+    def plant(self, folder, *definitions):
+        self.write(f"{folder}/m.opp", module(*definitions))
+        self.write(f"{folder}/m.osal.c", "#include <ttaplugin.h>\nTTA_OPERATION(neg) { out[0] = 1; }\nTTA_OPERATION(own) { out[0] = 2; }")
+
+    def test_only_a_chosen_plugin_replaces_a_base_operation(self):
+        for folder in ("machine", "work/data", "work"):
+            self.plant(folder, definition("NEG", 1, 1), definition("own", 1, 1))
+            self.assertEqual(self.negated(), (0xf6, True))
+        self.assertFalse((self.folder / "cache").exists())
+        self.assertEqual(self.simulate(call("own", 10), Operation("own", "t r")).stdout, b"\2")
+        self.plant("chosen", definition("NEG", 1, 1))
+        self.assertEqual(self.negated(), (1, False))
+
+    def test_nor_does_a_dag_lead_to_one(self):
+        self.plant("machine", definition("own", 1, 1))
+        self.write("machine/dags.opp", module(definition("NEG", 1, 1, "OP(between, IO(1), IO(2));"),
+                                              definition("between", 1, 1, "OP(own, IO(1), IO(2));")))
+        self.assertEqual(self.negated(), (0xf6, True))
+        self.assertFalse((self.folder / "cache").exists())
+
+    def test_modules_are_listed_and_a_build_is_noted(self):
+        self.plant("work", definition("own", 1, 1))
+        self.write("work/dags.opp", module(definition("NEG", 1, 1, "IO(2) = IO(1);"), definition("f", 1, 1, "OP(own, IO(1), IO(2));"),
+                                           definition("unused", 1, 1)))
+        for notes in 1, 0:
+            done = self.simulate(call("f", 1), Operation("f", "t r"), self.NEG)
+            self.assertEqual(done.stderr.count(b"m.osal.c: note: building this plug-in"), notes)
+        for command in "info", "check":
+            self.assertIn(b"  module ./dags.opp: neg (not the built-in one) f\n  module ./m.opp, with the plug-in ./m.osal.c: own\n",
+                          run("tta", command, "-a", self.folder / "machine/m.adf", status=None).stdout)
+
+
+class OpenAsipClasses(OsalCase):
+    """The expected values are those of OpenASIP's SimValue and HalfFloatWord. `w`, `n` and `r` have 32, 8 and 64 bits."""
+    CASES = {
+        "r = w / 2": 0xfffffffc, "r = w / 2u": 0x7ffffffc, "r = w / 2L": 0xfffffffc, "r = w * (short)2 - 1": 0xffffffef,
+        "r = w == -8": 1, "r = w == 0xfffffff8UL": 1, "r = w != -8": 0, "r = n == -8": 1, "r = n == 248": 0, "r = n == 248u": 1,
+        "r = n / 2": 0xfc, "r = n + 9": 1, "r = -1": 0xffffffff, "r = -1L": 2**64 - 1, "r = -1L; r = 5": 0xffffffff00000005,
+        "r = -1L; r = r == w + 7": 0xffffffff00000001, "w = INT32_MIN; r = w / -1": 0x80000000,
+        "w = 1.0f; r = w + 1.0f": 0x40000000, "w = 1.0; r = w * 2.0": 0x4000000000000000, "n = 1.0f; r = n.width()": 32,
+        "w = -0.0f; r = w == 0.0f": 1, "w = half(0x8000); r = w == half(0)": 0, "w = half(0x3c00); r = w + half(0x4000)": 0x4200,
+        "r = half(0x3c00) + half(0x4000)": 0x4200, "r = half(0x3c00) / half(0x4200)": 0x3555, "r = half(0x3c00) + 1.0f": 0x40000000,
+        "r = half(0x7c00) - half(0x3c00)": 0x7e00, "r = HalfFloatWord(-1e-5f)": 0x8000, "r = HalfFloatWord(1e5f)": 0x7c00,
+        "r = (float)half(0x0200)": 0x37800000, "r = (float)half(0xfe01)": 0x7fc00000, "HalfFloatWord h; h = 2; r = h": 0x4000,
+        "r.setBitElement(3, 2)": 8, "r.setElement(1, 12, 0xffff)": 0x0fff0000, "r = 1.5; r = (int)(2 * r.doubleFloatElement(0))": 0x3ff8000000000003,
+        "EXEC_OPERATION(min, n, 0, r)": 0xfffffff8, "EXEC_OPERATION(sub, 0, 1, r)": 0xffffffff, "EXEC_OPERATION(add64, -1, 0, r)": 2**64 - 1,
+        "float f; MEMORY.read(0, f); r = f": 0, "MEMORY.writeBE(16, 1.5f)": 0, "r = CONTEXT_ID": 1,
+        'r = Conversion::toInt("0x1f") + Conversion::toUnsignedInt("101b") + Conversion::toLong(" -6")': 30,
+        'r = (TCEString("a") << 12 << Conversion::toHexString(10, 2) << Conversion::toBinary(5)) == "a120x0a101"': 1,
+    }
+
+    def test_values_and_library(self):
+        blocks = "".join(f"{{ SimValue w(-8, 32), n(-8, 8), r; {code}; OUTPUT_STREAM << r.uLongWordValue() << ' '; }}\n" for code in self.CASES)
+        self.write("work/m.opp", module(definition("f", 1, 1)))
+        self.write("work/m.cc", """#include "Conversion.hh"\n#include "OSAL.hh"\n#include "Application.hh"
+            static HalfFloatWord half(uint16_t bits) { return HalfFloatWord(bits); }
+            static void show(float value) { OperationGlobals::outputStream() << value << ' ' << 255; }
+            OPERATION(F) TRIGGER
+            float real;
+            if (IO(1) == 0) { OUTPUT_STREAM << std::hex; %s }
+            if (IO(1) == 1) { MEMORY.readBE(16, real); show(real); }
+            if (IO(1) == 2) IO(2) = IO(1) / 0;
+            if (IO(1) == 3) abortWithError("three");
+            END_TRIGGER END_OPERATION(F)""" % blocks)
+        words = self.simulate("0 -> u.f.1; 1 -> u.f.1;", Operation("f", "t r")).stdout.decode().split()
+        self.assertEqual(dict(zip(self.CASES, words)), {code: f"{value:x}" for code, value in self.CASES.items()})
+        self.assertEqual(words[len(self.CASES):], ["1.5", "ff"])
+        for number, message in (2, b"division by zero"), (3, b"three"):
+            self.assertIn(message, self.simulate(call("f", number), Operation("f", "t r"), status=125).stderr)
+
+
 unittest.main()

@@ -7,3 +7,6 @@ tta_script_test(ppu_instructions_simulated test_instructions.py --seed 2 --state
 tta_script_test(ppu_programs test_programs.py)
 tta_script_test(ppu_benchmarks ../campaigns/ppu.py benchmarks --first 13 --step 29 --jobs 1)
 tta_script_test(ppu_csmith ../campaigns/ppu.py csmith --small --first 2 --last 7 --jobs 1)
+set(vector_cases test_instructions.py --lifted --states 100 --cases 1 --only "(l|st)?v.*|m.vscr")
+tta_script_test(ppu_vector_units ${vector_cases} --machine machine-defs/simd128.adf)
+tta_script_test(ppu_vector_units_big_endian ${vector_cases} --seed 3 --machine machine-defs/big_endian.adf --edit=add-vectors\ 128)

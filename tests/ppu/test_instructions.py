@@ -1,6 +1,6 @@
 """Every instruction agrees with QEMU on seeded random and edge operands, lifted and interpreted.
 
-usage: test_instructions.py [--seed N] [--states N] [--cases N] [--machine ADF] [--only PATTERN]
+usage: test_instructions.py [--seed N] [--states N] [--cases N] [--machine ADF] [--edit EDIT] [--only PATTERN] [--lifted]
 
 Without --machine the lifted code runs on the host."""
 import argparse
@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 import ppu_tools
+from harness import run
 from instruction_cases import LAYOUT, MEMORY, STATE_BYTES, Case, Row, case_for, encode, program, read_table, state
 
 # These have tests of their own: they end the program, read a clock, or are refused by QEMU.
@@ -112,6 +113,8 @@ def main() -> int:
     parser.add_argument("--cases", type=int, default=2, help="for each instruction")
     parser.add_argument("--machine", type=Path)
     parser.add_argument("--only", default=".*", help="a pattern for the instructions' names")
+    parser.add_argument("--edit", help="of the machine, as for tta edit")
+    parser.add_argument("--lifted", action="store_true", help="leave out the interpreter")
     options = parser.parse_args()
     ppu_tools.require_tools()
     rng = random.Random(options.seed)
@@ -119,8 +122,11 @@ def main() -> int:
     states = [state(rng) for _ in range(options.states)]
     failures = runs = 0
     with tempfile.TemporaryDirectory() as folder:
+        if options.edit:
+            run("tta", "edit", "-a", options.machine, "-o", Path(folder, "edited.adf"), *options.edit.split())
+            options.machine = Path(folder, "edited.adf")
         for cases, has_fpscr in groups(rows, options.cases, rng):
-            for is_hidden in (False, True):
+            for is_hidden in (False,) if options.lifted else (False, True):
                 failures += check(cases, states, has_fpscr, is_hidden, Path(folder), options.machine)
                 runs += len(cases) * len(states)
     print(f"{len(rows)} instructions, {runs} runs, {failures} differ")

@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 import ppu_tools
-from harness import MACHINES, TestCase, compile_and_run, run
+from harness import MACHINES, TestCase, compile_and_run, run, run_command
 from ppu_tools import CLANG, DSP6, GCC, INTERPRETER, PROGRAMS, assemble, build, build_ps3, call, run_host, run_qemu, run_tta
 
 EXIT = "li 0,1\nsc\ntrap\n"
@@ -37,11 +37,45 @@ class Programs(TestCase):
 
     def test_flow_interpreted(self) -> None:
         program = build(self.folder / "a.elf", "-Os", "-DHIDDEN", PROGRAMS / "flow.c")
-        self.assertEqual(run_tta(program, INTERPRETER), run_qemu(program))
+        self.assertEqual(run_tta(program), run_qemu(program))
+
+    def test_labels_and_tables_need_no_interpreter(self) -> None:
+        for compiler, *flags in ((GCC, "-O0"), (GCC, "-O2", "-freorder-blocks-and-partition"), (GCC, "-Os", "-s"), (CLANG, "-O2")):
+            with self.subTest(compiler=compiler[0], flags=flags):
+                program = build(self.folder / "a.elf", *flags, PROGRAMS / "labels.c", compiler=compiler)
+                self.assertEqual(run_host(program), run_qemu(program))
+                self.assertNotIn(b"ppu.interpret", call("llvm-dis-22", program.with_suffix(".bc"), "-o", "-"))
+
+    def test_jumps_into_other_frames(self) -> None:
+        for level in "-O0", "-O2":
+            program = build(self.folder / "a.elf", level, "-DFAR", PROGRAMS / "labels.c")
+            self.assertEqual(run_host(program), run_qemu(program))
+
+    def test_calculated_targets_are_interpreted(self) -> None:
+        for name, text in {"data after a call": "bl 1f\n.long 4\nb 2f\n1: mflr 4\nlwz 3,0(4)\naddi 4,4,4\nmtlr 4\nblr",
+                           "a call that returns": "bl 1f\nmflr 4\nlwz 3,0(4)\nb 2f\n1: blrl\n.long 4",
+                           "a table of halves": "lis 4,3f@ha\naddi 4,4,3f@l\nld 5,112(1)\nadd 5,5,5\nlhax 5,4,5\nadd 5,5,4\nmtctr 5\nli 29,4\n"
+                                                "bctr\n3: .short 0,1f-3b\n1: mr 3,29"}.items():
+            with self.subTest(name):
+                program = assemble(self.folder / "a.elf", f"start: stdu 1,-112(1)\n{text}\n2: {EXIT}")
+                run_command(*ppu_tools.QEMU, program, status=4)
+                compile_and_run(DSP6, "-O1", program, status=4)
 
     def test_cell_instructions(self) -> None:
         self.assertEqual(run_tta(build(self.folder / "a.elf", "-O1", PROGRAMS / "cell.c")), b".")
         self.assertEqual(run_host(build(self.folder / "a.elf", "-O1", "-DHIDDEN", PROGRAMS / "cell.c"), INTERPRETER), b".")
+
+    def test_vector_units(self) -> None:
+        """Also where some are lacking, and big-endian. The cycles show whether the units are used."""
+        program, cell = build(self.folder / "a.elf", "-O2", PROGRAMS / "vectors.c"), build(self.folder / "b.elf", "-O1", PROGRAMS / "cell.c")
+        simd, partial, swapped = MACHINES / "simd128.adf", self.folder / "partial.adf", self.folder / "swapped.adf"
+        run("tta", "edit", "-a", simd, "-o", partial, "remove-unit", "VMUL", "remove-unit", "VFPU")
+        run("tta", "edit", "-a", MACHINES / "big_endian.adf", "-o", swapped, "add-vectors", "128")
+        outcomes = [compile_and_run(*arguments, program) for arguments in ((simd, "--disable=vectorise"), (simd,), (swapped,), (partial,))]
+        self.assertEqual({outcome.output for outcome in outcomes}, {run_qemu(program)})
+        self.assertLess(4 * max(outcome.statistics["cycles"] for outcome in outcomes[1:3]), outcomes[0].statistics["cycles"])
+        for machine in simd, swapped:
+            self.assertEqual(run_tta(cell, machine=machine), b".")
 
     def test_ps3_program_with_imports(self) -> None:
         outcome = compile_and_run(DSP6, build_ps3(self.folder / "a.elf"), PROGRAMS / "ps3_imports.c", status=7)
@@ -57,21 +91,19 @@ class Programs(TestCase):
             done = run("ttacc", "-a", DSP6, "-o", self.folder / "a.tpef", program, self.write("a.c", text), status=1)
             self.assertIn(message, done.stderr.decode())
 
-    def test_hidden_code_stops_until_it_is_named_or_interpreted(self) -> None:
+    def test_hidden_code_is_interpreted_unless_it_is_named(self) -> None:
         program = assemble(self.folder / "a.elf", "start: stdu 1,-112(1)\nlis 9,where@ha\nld 9,where@l(9)\naddi 9,9,-1\nmtctr 9\nli 3,4\n"
                            f"bctrl\n{EXIT}hidden: addi 3,3,5\nblr\n.data\nwhere: .quad hidden + 1")
         address = self.symbol(program, "hidden")
-        self.assertRegex(self.fault(program), f"guest address {address}.*--guest-entry")
-        compile_and_run(DSP6, program, "--guest-entry", address, status=9)
-        compile_and_run(DSP6, program, INTERPRETER, status=9)
+        named = compile_and_run(DSP6, program, "--guest-entry", address, status=9)
+        self.assertLess(named.statistics["cycles"], compile_and_run(DSP6, program, status=9).statistics["cycles"])
 
     def test_hidden_label_of_a_function(self) -> None:
         program = assemble(self.folder / "a.elf", "start: stdu 1,-112(1)\nlis 9,where@ha\nld 9,where@l(9)\naddi 9,9,-1\nmtctr 9\nli 29,6\n"
                            f"bctr\nnop\nhidden: addi 3,29,5\n{EXIT}.data\nwhere: .quad hidden + 1")
         address = self.symbol(program, "hidden")
-        self.assertIn(f"guest address {address}", self.fault(program))
         compile_and_run(DSP6, program, "--guest-entry", address, status=11)
-        compile_and_run(DSP6, program, INTERPRETER, status=11)
+        compile_and_run(DSP6, program, status=11)
 
     def test_flags_cross_calls_if_a_function_looks_at_them(self) -> None:
         program = build(self.folder / "a.elf", "-O0", PROGRAMS / "flags.c")

@@ -55,7 +55,8 @@ class Recovery(TestCase):
         self.assertIn("<stop>", dump("--tree", "-f", "middle", program))
 
     def test_call_before_another_function_never_returns(self) -> None:
-        program = assemble(self.folder / "a.elf", "start: stdu 1,-112(1)\nmtctr 5\nbctrl\nld 2,40(1)\nnext: eieio\nblr\n"
+        program = assemble(self.folder / "a.elf", "start: stdu 1,-112(1)\nld 0,0(5)\nld 2,8(5)\nmtctr 0\nbctrl\n"
+                                                  "ld 2,40(1)\nnext: eieio\nblr\n"
                                                   '.section .opd,"aw"\n.quad next, .TOC.@tocbase, 0')
         self.assertRegex(dump(program), r"function \w+ .*never returns")
         self.assertNotIn("not understood", dump(program))

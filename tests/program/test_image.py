@@ -111,11 +111,11 @@ class Files(TestCase):
     def test_data_rows_follow_the_byte_order(self):
         program = self.write("p.tceasm", "CODE; ... ; DATA data 0x101; DA 3 1 2 3; DA 1; DA 1 4; DA 9;")
         options = ["--data", "data", "--data-start", "0x100", "-w", 4, program]
-        self.assertEqual(image("one_be", "-f", "hex", *options), b"00010203\n00040000\n")
-        self.assertEqual(image("two_le", "-f", "hex", *options), b"03020100\n00000400\n")
-        self.assertEqual(image("two_le", "-f", "binary", *options), b"\0\1\2\3\0\4")
-        self.assertEqual(image("two_le", *options), f"{0x03020100:032b}\n{0x400:032b}".encode())
-        self.assertEqual(len(image("two_le", "-f", "binary", "--data", "data", program)), 0x106)
+        self.assertEqual(image("one_be", "-f", "hex", *options), b"00010203\n00040000\n" + b"00000000\n" * 2)
+        self.assertEqual(image("two_le", "-f", "hex", *options), b"03020100\n00000400\n" + b"00000000\n" * 2)
+        self.assertEqual(image("two_le", "-f", "binary", *options), b"\0\1\2\3\0\4" + bytes(9))
+        self.assertEqual(image("two_le", *options), f"{0x03020100:032b}\n{0x400:032b}\n{0:032b}\n{0:032b}".encode())
+        self.assertEqual(len(image("two_le", "-f", "binary", "--data", "data", program)), 0x10f)
         self.assertIn("before the image starts", image("two_le", *options, "--data-start", 0x102, status=1))
 
     def test_folder(self):

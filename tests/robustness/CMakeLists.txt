@@ -1,3 +1,4 @@
 tta_script_test(robustness_errors test_internal_errors.py)
 tta_script_test(robustness_encodings test_encodings.py)
 tta_script_test(robustness_limits test_limits.py)
+tta_script_test(robustness_users_files test_users_files.py)

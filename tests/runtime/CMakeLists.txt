@@ -11,4 +11,8 @@ foreach(word 32 64)
     emulation_test(runtime_double_${word} test_floats.c WORD_BITS=${word} FLOAT_BITS=64)
 endforeach()
 
+emulation_test(runtime_formats test_formats.c)
+emulation_test(runtime_heap test_heap.c)
+
+tta_script_test(runtime_library test_library.py)
 tta_script_test(runtime_rust test_rust.py)

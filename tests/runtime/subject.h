@@ -11,23 +11,29 @@
 #include <ttaruntime.h>
 
 /* The routines take other paths on each of these. */
-typedef enum { BARE_MACHINE, PLAIN_MACHINE, FULL_MACHINE, MACHINE_KINDS } MachineKind;
+typedef enum { BARE_MACHINE, SHIFTING_MACHINE, PLAIN_MACHINE, FULL_MACHINE, MACHINE_KINDS } MachineKind;
 static MachineKind pretended;
 
 #undef TTA_HAS
 #define TTA_HAS(operation) (pretended >= FIRST_WITH_##operation)
+#define FIRST_WITH_shru SHIFTING_MACHINE
+#define FIRST_WITH_shru64 SHIFTING_MACHINE
 #define FIRST_WITH_mul PLAIN_MACHINE
 #define FIRST_WITH_mul64 PLAIN_MACHINE
-#define FIRST_WITH_shru PLAIN_MACHINE
-#define FIRST_WITH_shru64 PLAIN_MACHINE
 #define FIRST_WITH_mac FULL_MACHINE
 #define FIRST_WITH_mac64 FULL_MACHINE
+#define FIRST_WITH_mulhi FULL_MACHINE
 #define FIRST_WITH_mulhiu FULL_MACHINE
 #define FIRST_WITH_divu FULL_MACHINE
 #define FIRST_WITH_divu64 FULL_MACHINE
 
+/* Every part of the library is there, the program replaces none, and speed counts for more than size. */
+#undef TTA_PROGRAM
+#define TTA_PROGRAM(fact)                                                                                    \
+    (strncmp(#fact, "defines_", strlen("defines_")) != 0 && strcmp(#fact, "is_small") != 0)
+
 /* Over all kinds of machine, each operation gets more than a million. */
-enum { TRIALS_PER_KIND = 340000 };
+enum { TRIALS_PER_KIND = 260000 };
 #define EACH_TRIAL                                                                                           \
     for (pretended = BARE_MACHINE; pretended < MACHINE_KINDS; pretended++)                                   \
         for (int trial = 0; trial < TRIALS_PER_KIND; trial++)

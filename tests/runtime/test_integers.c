@@ -62,7 +62,9 @@ static void wide_products(void)
     {
         Word a = some_word(&random), b = some_word(&random);
         EXPECT_SAME(__tta_mulhiu(a, b), high_word((Pair)a * b), a, b);
-        EXPECT_SAME(__tta_mulhi(a, b), high_word((SignedPair)(SignedWord)a * (SignedWord)b), a, b);
+        EXPECT_SAME(__tta_mul_wide(a, b), (SignedPair)(SignedWord)a * (SignedWord)b, a, b);
+        SignedWord half = (SignedWord)b >> WORD_BITS / 2;
+        EXPECT_SAME(__tta_mul_wide_half(a, half), (SignedPair)(SignedWord)a * half, a, half);
         EXPECT_SAME(__tta_umul_wide(a, b), (uint64_t)(uint32_t)a * (uint32_t)b, a, b);
 
         SignedPair x = some_pair(&random), y = some_pair(&random), product;
@@ -70,6 +72,12 @@ static void wide_products(void)
         EXPECT_SAME(PAIR_ROUTINE(mulo, 4)(x, y, &overflow), product, x, y);
         EXPECT_SAME(overflow, overflows, x, y);
     }
+}
+
+static void inverses_are_close_and_never_too_large(void)
+{
+    for (uint64_t top = (1 << 15) + 1; top <= 1 << 16; top++)
+        CU_ASSERT_FATAL((1ULL << 31) - reciprocal16(top) * top < 1 << (31 - 12));
 }
 
 static void small_quotients(void)
@@ -95,6 +103,6 @@ static void leading_zeros(void)
 
 int main(void)
 {
-    return UNIT_RUN(UNIT(words), UNIT(pairs), UNIT(wide_products), UNIT(small_quotients),
-                    UNIT(leading_zeros));
+    return UNIT_RUN(UNIT(words), UNIT(pairs), UNIT(wide_products),
+                    UNIT(inverses_are_close_and_never_too_large), UNIT(small_quotients), UNIT(leading_zeros));
 }

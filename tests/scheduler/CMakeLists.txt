@@ -1,4 +1,15 @@
 tta_unit_test(cfg SOURCES test_cfg.c USES tta_cfg)
-foreach(topic passes properties)
+foreach(topic passes properties hazards)
     tta_script_test(scheduler_${topic} test_${topic}.py)
 endforeach()
+
+add_executable(run_passes run_passes.c)
+set_target_properties(run_passes PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+target_link_libraries(run_passes PRIVATE tta_scheduler)
+tta_script_test(scheduler_machine_ir test_machine_ir.py $<TARGET_FILE:run_passes>)
+
+add_executable(corrupt corrupt.c)
+set_target_properties(corrupt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+target_link_libraries(corrupt PRIVATE tta_compile tta_sim)
+target_link_options(corrupt PRIVATE LINKER:--wrap=validate_schedule,--wrap=validate_allocation,--wrap=terms_create)
+tta_script_test(scheduler_validator test_validator.py)

@@ -1,50 +1,58 @@
 /* Shapes of machine function that LLVM seldom hands over, and that no C source is sure to give. */
-#include "cfg/cfg.h"
+#include "cfg/build.h"
 #include "tests/unit.h"
 
 typedef struct {
     Arena *arena;
-    MachineFunction function;
     MachineModule module;
     Machine machine;
+    CfgBuilder builder;
 } Sample;
 
-static void start(Sample *sample, uint32_t block_count)
+/* The entry block begins with an argument, on which every branch depends. */
+static void start(Sample *sample)
 {
-    *sample = (Sample){.arena = arena_create(), .function = {.name = "sample", .value_count = 2}};
-    while (block_count--)
-        ARRAY_PUSH(sample->arena, sample->function.blocks, (MachineBlock){0});
-    sample->module.functions.items = &sample->function;
-    sample->module.functions.count = 1;
+    *sample = (Sample){.arena = arena_create(), .machine = {.word_bits = 32}};
+    sample->module = module_create(sample->arena, 8);
+    sample->builder.cfg = cfg_create(sample->arena, &sample->machine, &sample->module,
+                                     module_add_function(&sample->module, "sample").id, 1);
+    build_begin_block(&sample->builder, 0, false);
+    Step arguments = step_operation(sample->arena, NO_ID, operand_value(0), NULL, 0);
+    arguments.opcode = MACHINE_ARGUMENTS;
+    build_step(&sample->builder, arguments);
 }
 
+#define JUMP MACHINE_COPY /* which is no step */
+
 /* `target` is NO_ID for an instruction that names no block. */
-static void add(Sample *sample, uint32_t index, MachineOpcode opcode, uint32_t target, float probability)
+static void add(Sample *sample, uint32_t block, MachineOpcode opcode, uint32_t target, float probability)
 {
-    MachineBlock *block = &sample->function.blocks.items[index];
-    MachineInstruction instruction = {.opcode = opcode, .operation = NO_ID, .unit = NO_ID};
-    if (opcode == MACHINE_BRANCH)
-        ARRAY_PUSH(sample->arena, instruction.inputs, (Operand){OPERAND_VALUE, 0, 0});
-    if (target != NO_ID) {
-        ARRAY_PUSH(sample->arena, instruction.blocks, target);
-        ARRAY_PUSH(sample->arena, block->successors, (MachineSuccessor){target, probability});
+    if (block == sample->builder.blocks.count)
+        build_begin_block(&sample->builder, 0, false);
+    if (target == NO_ID) {
+        build_step(&sample->builder, (Step){.opcode = opcode});
+        return;
     }
-    ARRAY_PUSH(sample->arena, block->instructions, instruction);
+    build_successor(&sample->builder, target, probability);
+    if (opcode == MACHINE_BRANCH)
+        build_branch(&sample->builder, operand_value(0), target, NOWHERE);
+    else
+        build_jump(&sample->builder, target);
 }
 
 static const Cfg *build(Sample *sample)
 {
-    return cfg_build(sample->arena, &sample->machine, &sample->module, 0,
-                     &(Diagnostics){.arena = sample->arena});
+    build_finish(&sample->builder);
+    return sample->builder.cfg;
 }
 
 static void a_block_is_split_after_each_branch(void)
 {
     Sample sample;
-    start(&sample, 4);
+    start(&sample);
     add(&sample, 0, MACHINE_BRANCH, 1, 0.5F);
     add(&sample, 0, MACHINE_BRANCH, 2, 0.125F);
-    add(&sample, 0, MACHINE_JUMP, 3, 0.375F);
+    add(&sample, 0, JUMP, 3, 0.375F);
     for (uint32_t block = 1; block < 4; block++)
         add(&sample, block, MACHINE_RETURN, NO_ID, 0);
     const Cfg *cfg = build(&sample);
@@ -62,13 +70,13 @@ static void a_block_is_split_after_each_branch(void)
 static void edges_move_on_past_empty_blocks(void)
 {
     Sample sample;
-    start(&sample, 5);
+    start(&sample);
     add(&sample, 0, MACHINE_BRANCH, 1, 0.5F);
-    add(&sample, 0, MACHINE_JUMP, 3, 0.5F);
-    add(&sample, 1, MACHINE_JUMP, 2, 1);
-    add(&sample, 2, MACHINE_JUMP, 4, 1);
+    add(&sample, 0, JUMP, 3, 0.5F);
+    add(&sample, 1, JUMP, 2, 1);
+    add(&sample, 2, JUMP, 4, 1);
     add(&sample, 3, MACHINE_BARRIER, NO_ID, 0);
-    add(&sample, 3, MACHINE_JUMP, 4, 1);
+    add(&sample, 3, JUMP, 4, 1);
     add(&sample, 4, MACHINE_RETURN, NO_ID, 0);
     const Cfg *cfg = build(&sample);
     const Step *control = node_control(cfg_node(cfg, cfg_node(cfg, CFG_ENTRY)->successors.items[0].to));
@@ -80,10 +88,10 @@ static void edges_move_on_past_empty_blocks(void)
 static void a_cycle_of_empty_blocks_stays_a_loop(void)
 {
     Sample sample;
-    start(&sample, 3);
-    add(&sample, 0, MACHINE_JUMP, 1, 1);
-    add(&sample, 1, MACHINE_JUMP, 2, 1);
-    add(&sample, 2, MACHINE_JUMP, 1, 1);
+    start(&sample);
+    add(&sample, 0, JUMP, 1, 1);
+    add(&sample, 1, JUMP, 2, 1);
+    add(&sample, 2, JUMP, 1, 1);
     const Cfg *cfg = build(&sample);
     CU_ASSERT_EQUAL(cfg->loops.count, 1);
     CU_ASSERT_EQUAL(cfg_node(cfg, CFG_EXIT)->position, NO_ID);

@@ -18,7 +18,7 @@ class Passes(TestCase):
     def check(self, source, machine, flags, prefix):
         done = run("ttacc", "-a", MACHINES / f"{machine}.adf", "--disable-internalize", "--disable=inline,specialise",
                    "-o", "-" if "-S" in flags else self.folder / "a.tpef", *flags, source,
-                   self.write("main.c", "int main(void) { return 0; }"))
+                   self.write("main.c", "__attribute__((weak)) int main(void) { return 0; }"))
         checked = subprocess.run([FILECHECK, f"--check-prefix={prefix}", source], input=done.stderr + done.stdout,
                                  capture_output=True)
         self.assertEqual(checked.returncode, 0, checked.stderr.decode())

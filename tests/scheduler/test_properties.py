@@ -32,6 +32,20 @@ TRIP_COUNTS = r"""#include <stdio.h>
             }
     }"""
 
+# Counts on both sides of the least that fills a pipeline; variables that fall, and that wrap round.
+COUNTS = r"""#include <stdio.h>
+    unsigned data[64];
+    #define LOOP(name, head, body) __attribute__((noinline)) unsigned name(unsigned from, unsigned n) { \
+        unsigned x = 1, i; _Pragma("nounroll") for (head) { body; } return x + i; }
+    LOOP(up, i = 0; i < n; i++, x += data[i] * from ^ data[i + 1] >> 3)
+    LOOP(down, i = n; i; i--, x ^= data[i] * 5 + (i ^ from))
+    LOOP(wraps, i = from; i != from + 4 * n; i += 4, x += (i >> 5 ^ i) * i + (i >> 9))
+    int main(void) {
+        for (unsigned i = 0; i < 64; i++) data[i] = i * 2654435761u;
+        for (volatile unsigned n = 0; n < 24; n++)
+            putchar('a' + (up(n, n) + down(7, n) + wraps(-40 + n, n)) % 26);
+    }"""
+
 # LLVM guesses that the test fails, and it always holds.
 MISLEADING = r"""volatile int port, zero;
     __attribute__((noinline)) void rare(void) { port = 2; }
@@ -51,6 +65,13 @@ class Properties(TestCase):
         for machine in "dsp6", "wide12", "no_guards", "sparse", "port_guards", "hardware_loop":
             with self.subTest(machine):
                 self.assertEqual(compile_and_run(MACHINES / f"{machine}.adf", source).output, expected)
+
+    def test_hardware_loops_take_counts_from_registers(self):
+        source = self.write("counts.c", COUNTS)
+        subprocess.run(["clang-22", "-o", self.folder / "host", source], check=True)
+        outcome = compile_and_run(MACHINES / "hardware_loop.adf", source)
+        self.assertEqual(outcome.output, subprocess.run([self.folder / "host"], capture_output=True, check=True).stdout)
+        self.assertGreater(outcome.statistics["operation_triggers"]["hwloop"], 20)
 
     def test_each_switch_keeps_the_output(self):
         names = re.search(r"Optimisations: (.*)", run("ttacc", "--help").stdout.decode())[1].split(", ")

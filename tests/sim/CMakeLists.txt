@@ -1,4 +1,4 @@
-foreach(topic conformance custom debugger faults programs reports)
+foreach(topic conformance custom debugger faults host memory programs reports source stalls vectors)
     tta_script_test(sim_${topic} test_${topic}.py)
 endforeach()
 tta_unit_test(sim_engines SOURCES test_engines.c random_machine.c random_program.c reference.c USES tta_sim)

@@ -107,7 +107,7 @@ class Debugger(SimulatorCase):
         self.assertIn("b2              12% (9 writes)\n\nsockets:\n\n", text)
         self.assertIn("ALU:\nADD             33.3333% of FU total (3 executions)\n", text)
         self.assertIn("FU port guard accesses:\n\nALU:\nr              : 3 reads\n", text)
-        self.assertRegex(text, r"R:\n1 +3 reads, +0 guard reads, +4 writes\n2 .*\nTOTAL 2 registers used\n")
+        self.assertRegex(text, r"R:\n1 +3 reads, +0 guard reads, +4 writes\n2 .*\nTOTAL +6 reads, +0 guard reads, +7 writes\nTOTAL 2 registers used\n")
 
     def test_disassemble(self):
         self.assertEqual([row.split()[0] for row in self.script("disassemble 24")], ["23", "24", "25", "26", "27"])

@@ -128,6 +128,11 @@ static void interpreter_agrees(void)
     run_cases((SimulatorOptions){.engine = ENGINE_INTERPRET}, 0, 200);
 }
 
+static void system_without_stalls_agrees(void)
+{
+    run_cases((SimulatorOptions){.engine = ENGINE_INTERPRET, .memory_model = ""}, 3000000, 40);
+}
+
 static void translator_agrees(void)
 {
     run_cases((SimulatorOptions){.engine = ENGINE_TRANSLATE, .translation_threshold = 1}, 1000000, 12);
@@ -148,5 +153,6 @@ static void background_translator_agrees(void)
 
 int main(void)
 {
-    return UNIT_RUN(UNIT(interpreter_agrees), UNIT(translator_agrees), UNIT(background_translator_agrees));
+    return UNIT_RUN(UNIT(interpreter_agrees), UNIT(system_without_stalls_agrees), UNIT(translator_agrees),
+                    UNIT(background_translator_agrees));
 }

@@ -103,6 +103,10 @@ class Strict(SimulatorCase):
         self.check_rule("1 -> MUL.t.mul; ...; MUL.r -> R.1;", "1 -> MUL.t.mul; ...; ...; MUL.r -> R.1;",
                         "cycle 2, .* MUL.r is read too early: its first result comes in cycle 3")
 
+    def test_read_after_a_squashed_trigger(self):
+        self.check_rule("?B.0 1 -> MUL.t.mul; 1 -> MUL.t.mul; MUL.r -> R.1;",
+                        "?B.0 1 -> MUL.t.mul; 1 -> MUL.t.mul; ...; MUL.r -> R.1;", "MUL.r is read too early")
+
     def test_two_stores(self):
         self.check_rule("4 -> LSU.t.st32, 7 -> LSU2.t.st8;", "4 -> LSU.t.st32, 8 -> LSU2.t.st8;",
                         "two stores write address 0x7")

@@ -41,8 +41,8 @@ enum {
     PPU_VRSAVE,
     PPU_RESERVATION, /* the address, or 0 */
     PPU_TIME,
-    PPU_SCRATCH, /* four cells for a vector on its way */
-    PPU_CELL_COUNT = PPU_SCRATCH + 4,
+    PPU_SCRATCH, /* four cells each for three vectors on their way */
+    PPU_CELL_COUNT = PPU_SCRATCH + 12,
 };
 enum { PPU_VSCR_SATURATED = 1, PPU_VSCR_NON_JAVA = 1 << 16 };
 

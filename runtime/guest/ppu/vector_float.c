@@ -147,3 +147,12 @@ uint32_t __ppu_vector_float(uint32_t operation, uint32_t first, uint32_t second,
     }
     return in_software(operation, first, second, third);
 }
+
+/* The same for all elements, but of no conversion. The scratch cells hold the operands, and get the result.
+ */
+__attribute__((noinline)) void __ppu_vector_floats(uint32_t operation)
+{
+    for (uint32_t *cell = __ppu_state + PPU_SCRATCH; cell < __ppu_state + PPU_SCRATCH + PPU_SLOT_CELLS;
+         cell++)
+        *cell = in_software(operation, cell[0], cell[PPU_SLOT_CELLS], cell[2 * PPU_SLOT_CELLS]);
+}

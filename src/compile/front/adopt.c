@@ -1,7 +1,10 @@
-/* Bitcode from elsewhere. Its bytes keep their places, whatever its target's rules of layout were. */
+/* Bitcode from elsewhere. Its bytes keep their places, whatever its target's rules of layout were, and its
+ * functions are marked with that target's convention. The module is right among its own functions if the
+ * pointers and the byte order are ours, and if its va_list is a pointer; ir/imports.c checks its other calls.
+ */
 #include "compile/abi.h"
+#include "compile/convention.h"
 #include "compile/front/front.h"
-#include "compile/ir/arguments.h"
 #include "compile/ir/walk.h"
 #include "shim/ir.h"
 
@@ -24,17 +27,28 @@ static bool is_host(const char *triple)
     return false;
 }
 
-static void mark_packed_calls(Arena *arena, LLVMModuleRef module)
+/* Whether ttacc made it for that ABI, or clang did with the ABI's clang.cfg. */
+static bool is_built_for(Abi abi, LLVMModuleRef module)
 {
-    LLVMAttributeRef mark = LLVMCreateStringAttribute(LLVMGetModuleContext(module), PACKED_SLOTS_ATTRIBUTE,
-                                                      strlen(PACKED_SLOTS_ATTRIBUTE), "", 0);
-    DEFINITIONS_EACH(function, module)
-    {
-        ValueArray calls = LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)) ? calls_of(arena, function)
-                                                                                  : (ValueArray){0};
-        ARRAY_EACH (call, calls)
-            LLVMAddCallSiteAttribute(*call, LLVMAttributeFunctionIndex, mark);
-    }
+    return !strcmp(LLVMGetDataLayoutStr(module), abi_data_layout(abi)) ||
+           !strcmp(LLVMGetTarget(module), abi_borrowed_triple(abi));
+}
+
+static bool mark_foreign(const char *path, LLVMModuleRef module, Diagnostics *diagnostics)
+{
+    LLVMTypeRef pair = LLVMInt64TypeInContext(LLVMGetModuleContext(module));
+    const char *triple = LLVMGetTarget(module);
+    const Convention *convention =
+        find_convention(triple, LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(module), pair) == 8);
+    FUNCTIONS_EACH(function, module)
+    if (convention->slots == SLOTS_UNKNOWN && has_prefix(value_name(function), "llvm.va_start"))
+        return diagnostics_error(
+            diagnostics, (Place){path, 0},
+            "this module has a variadic function, and the va_list of %s is not supported; "
+            "give ttacc the source",
+            *triple ? triple : "its target");
+    mark_convention(module, convention);
+    return true;
 }
 
 bool adopt_module(Arena *arena, Abi abi, const char *path, LLVMModuleRef module, Diagnostics *diagnostics)
@@ -60,8 +74,18 @@ bool adopt_module(Arena *arena, Abi abi, const char *path, LLVMModuleRef module,
                                  is_little ? "little" : "big", abi.word_bits,
                                  abi.little_endian ? "little" : "big", config ? config : "clang.cfg");
     }
-    if (LLVMABIAlignmentOfType(layout, LLVMInt64TypeInContext(LLVMGetModuleContext(module))) < 8)
-        mark_packed_calls(arena, module);
+    Abi other = abi;
+    other.short_double = !abi.short_double;
+    if (!is_built_for(abi, module)) {
+        if (is_built_for(other, module))
+            return diagnostics_error(
+                diagnostics, (Place){path, 0},
+                "this module was built %s --short-double, and every input must agree; %s "
+                "that option, or build the module again",
+                other.short_double ? "with" : "without", other.short_double ? "add" : "leave out");
+        if (!mark_foreign(path, module, diagnostics))
+            return false;
+    }
     shim_change_layout(module, abi_data_layout(abi));
     set_module_target(abi, module);
     return true;

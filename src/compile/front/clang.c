@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { INPUT, OUTPUT, MESSAGES, CHANNEL_COUNT };
+enum { INPUT, OUTPUT, MESSAGES, HEADERS, CHANNEL_COUNT };
 
 typedef struct {
     Arena *arena;
@@ -22,21 +22,24 @@ typedef struct {
     Text output, messages;
 } Clang;
 
-typedef enum { TRANSLATE, PREPROCESS, TRANSLATE_PREPROCESSED } Job;
+typedef enum { TRANSLATE, PREPROCESS, DUMP_PREPROCESSED, TRANSLATE_PREPROCESSED } Job;
+
+/* What __fp16 stands for at the first try, so that a file with halves fails it. */
+#define HALF_MARK "__tta_half"
 
 static const char *channel_path(Arena *arena, int channel)
 {
     return arena_format(arena, "/proc/self/fd/%d", channel);
 }
 
-static const char *operations_header(Arena *arena, const Machine *machine)
+static Text operations_header(Arena *arena, const Machine *machine)
 {
     Text header = {.arena = arena};
     text_append(&header, "#pragma GCC system_header\n#include <tceops.h>\n#include <ttabuiltins.h>\n");
     for (OperationId id = BASE_OPERATION_COUNT; machine && id < machine->operations.count; id++)
         if (!(machine->operations.items[id].flags & OPERATION_IS_UNDEFINED))
             tceops_append(&header, &machine->operations.items[id]);
-    return header.bytes;
+    return header;
 }
 
 static const char *preprocessed_language(const Clang *clang)
@@ -46,15 +49,22 @@ static const char *preprocessed_language(const Clang *clang)
     return is_c ? "cpp-output" : "c++-cpp-output";
 }
 
+/* MIPS does. ARM, which stands in with --short-double, does not. */
+static bool keeps_halves_as_integers(const Clang *clang)
+{
+    return strstr(abi_borrowed_triple(clang->options->abi), "mips");
+}
+
 #define ADD_WORDS(arena, words, ...)                                                                         \
     for (const char **word = (const char *[]){__VA_ARGS__, NULL}; *word; word++)                             \
     ARRAY_PUSH(arena, words, *word)
 
-/* Clang only translates: all optimisation waits until the machine is known. `input` is a header to include,
- * or else the preprocessed source. */
-static StringArray command_line(const Clang *clang, Job job, const char *input)
+/* Clang only translates: all optimisation waits until the machine is known. The input channel holds a header
+ * to include, or else the preprocessed source. */
+static StringArray command_line(const Clang *clang, Job job, const int *channels)
 {
     Arena *arena = clang->arena;
+    const char *input = channel_path(arena, channels[INPUT]);
     const SourceOptions *options = clang->options;
     StringArray words = {0};
     ADD_WORDS(arena, words, TTA_CLANG, arena_format(arena, "--config=%s", clang->config),
@@ -62,25 +72,35 @@ static StringArray command_line(const Clang *clang, Job job, const char *input)
               options->level == LEVEL_O0   ? "-O0"
               : options->level == LEVEL_OS ? "-Os"
                                            : "-O2",
-              "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-O0-optnone", "-emit-llvm",
-              job == PREPROCESS ? "-E" : "-c", "-o", "-");
+              "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-O0-optnone");
+    if (job == DUMP_PREPROCESSED)
+        ADD_WORDS(arena, words, "-fsyntax-only", "-Xclang", "-ast-dump=json");
+    else
+        ADD_WORDS(arena, words, "-emit-llvm", job == PREPROCESS ? "-E" : "-c", "-o", "-");
+    if (job == TRANSLATE && keeps_halves_as_integers(clang))
+        ARRAY_PUSH(arena, words, "-D__fp16=" HALF_MARK);
+    /* The borrowed targets lack _Float16. C allows it to be computed in float, as __fp16 is. */
+    ADD_WORDS(arena, words, "-D_Float16=__fp16", "-Xclang", "-fnative-half-arguments-and-returns");
+    ADD_WORDS(arena, words, "-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang",
+              channel_path(arena, channels[HEADERS]));
     if (options->has_line_numbers) {
-        ARRAY_PUSH(arena, words, "-gline-tables-only");
+        ARRAY_PUSH(arena, words, options->has_variables ? "-g" : "-gline-tables-only");
         /* Else clang cuts from each file's name what it has in common with the current folder. */
         ARRAY_PUSH(arena, words, "-fdebug-compilation-dir=.");
     }
     if (options->shows_clang_messages && isatty(STDERR_FILENO))
         ARRAY_PUSH(arena, words, "-fcolor-diagnostics");
-    if (job != TRANSLATE_PREPROCESSED)
+    bool is_preprocessed = job == DUMP_PREPROCESSED || job == TRANSLATE_PREPROCESSED;
+    if (!is_preprocessed)
         ADD_WORDS(arena, words, "-include", input);
     ARRAY_EACH (argument, options->clang_arguments)
         ARRAY_PUSH(arena, words, *argument);
-    if (job == TRANSLATE_PREPROCESSED)
+    if (is_preprocessed)
         ADD_WORDS(arena, words, "-x", preprocessed_language(clang), input);
     else
         ADD_WORDS(arena, words, "-x", options->language ? options->language : "none",
-                  clang->path[0] == '-' && clang->path[1] ? arena_format(arena, "./%s", clang->path)
-                                                          : clang->path);
+                  strchr("-@", clang->path[0]) && clang->path[1] ? arena_format(arena, "./%s", clang->path)
+                                                                 : clang->path);
     ARRAY_PUSH(arena, words, NULL);
     return words;
 }
@@ -91,6 +111,7 @@ static int spawn_and_wait(StringArray words, const int *channels)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, channels[INPUT], channels[INPUT]);
+    posix_spawn_file_actions_adddup2(&actions, channels[HEADERS], channels[HEADERS]);
     posix_spawn_file_actions_adddup2(&actions, channels[OUTPUT], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, channels[MESSAGES], STDERR_FILENO);
     pid_t child;
@@ -103,6 +124,16 @@ static int spawn_and_wait(StringArray words, const int *channels)
     return status;
 }
 
+static void note_headers(const Clang *clang, const int *channels)
+{
+    Text list = {.arena = clang->arena};
+    const char *own_header = channel_path(clang->arena, channels[INPUT]);
+    file_read(channel_path(clang->arena, channels[HEADERS]), &list, clang->diagnostics);
+    for (const char *line; (line = strsep(&list.bytes, "\n"));)
+        if (*line && strcmp(line, own_header) != 0)
+            ARRAY_PUSH(clang->arena, *clang->options->files_read, line);
+}
+
 /* Returns whether clang ran. */
 static bool run(Clang *clang, Job job, const char *input)
 {
@@ -110,8 +141,9 @@ static bool run(Clang *clang, Job job, const char *input)
     while (count < CHANNEL_COUNT && (channels[count] = memfd_create("ttacc", MFD_CLOEXEC)) >= 0)
         count++;
     if (count == CHANNEL_COUNT && write(channels[INPUT], input, strlen(input)) == (ssize_t)strlen(input))
-        status =
-            spawn_and_wait(command_line(clang, job, channel_path(clang->arena, channels[INPUT])), channels);
+        status = spawn_and_wait(command_line(clang, job, channels), channels);
+    if (status == 0 && clang->options->files_read)
+        note_headers(clang, channels);
     clang->output = clang->messages = (Text){.arena = clang->arena};
     clang->has_failed = status != 0;
     bool has_run = status == -1 ? diagnostics_error(clang->diagnostics, (Place){clang->path, 0},
@@ -125,8 +157,17 @@ static bool run(Clang *clang, Job job, const char *input)
     return has_run;
 }
 
-/* It takes three runs, so it is only for a file that needs it. */
-static bool translate_with_registers(Clang *clang, const char *header, StringArray *registers)
+static bool mend_halves(Clang *clang, Text *source)
+{
+    if (!run(clang, DUMP_PREPROCESSED, text_string(source)) || clang->has_failed)
+        return !clang->diagnostics->error_count;
+    const char *original = text_string(source);
+    *source = (Text){.arena = clang->arena};
+    return rewrite_halves(clang->path, original, text_string(&clang->output), source, clang->diagnostics);
+}
+
+/* It takes more runs, so it is only for a file that names registers or has halves. */
+static bool translate_rewritten(Clang *clang, const char *header, StringArray *registers)
 {
     if (!run(clang, PREPROCESS, header) || clang->has_failed)
         return !clang->diagnostics->error_count;
@@ -135,6 +176,9 @@ static bool translate_with_registers(Clang *clang, const char *header, StringArr
     if (registers->count > NAMED_REGISTER_LIMIT)
         return diagnostics_error(clang->diagnostics, (Place){clang->path, 0},
                                  "one file can name at most %d registers; split it", NAMED_REGISTER_LIMIT);
+    if (keeps_halves_as_integers(clang) && strstr(text_string(&source), "__fp16") &&
+        !mend_halves(clang, &source))
+        return false;
     return run(clang, TRANSLATE_PREPROCESSED, text_string(&source));
 }
 
@@ -146,11 +190,14 @@ bool run_clang(Arena *arena, const SourceOptions *options, const char *path, Tex
                    .path = path,
                    .diagnostics = diagnostics,
                    .config = abi_file(arena, options->abi, "clang.cfg", diagnostics)};
-    const char *header = operations_header(arena, options->machine);
-    if (!clang.config || !run(&clang, TRANSLATE, header))
-        return false;
-    if (clang.has_failed && strstr(text_string(&clang.messages), "unknown register name") &&
-        !translate_with_registers(&clang, header, registers))
+    Text header = operations_header(arena, options->machine);
+    do
+        if (!clang.config || !run(&clang, TRANSLATE, header.bytes))
+            return false;
+    while (tceops_append_missed(&header, text_string(&clang.messages)));
+    const char *messages = text_string(&clang.messages);
+    if (clang.has_failed && (strstr(messages, "unknown register name") || strstr(messages, HALF_MARK)) &&
+        !translate_rewritten(&clang, header.bytes, registers))
         return false;
     if (options->shows_clang_messages)
         fputs(text_string(&clang.messages), stderr);

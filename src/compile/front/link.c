@@ -1,7 +1,8 @@
-/* Reads each input by what it is, and links them all into one module. */
+/* Reads each input by what it is, and links them all into one module. Each is verified and adopted first, so
+ * all that are linked have one data layout, and a function of another ABI says so. */
 #include "compile/abi.h"
 #include "compile/front/front.h"
-#include "compile/ir/walk.h"
+#include "compile/ir/passes.h"
 #include "shim/ir.h"
 #include "support/file.h"
 
@@ -115,7 +116,11 @@ static void add_input(Linker *linker, const char *path)
     const SourceOptions *options = linker->options;
     Text contents = {.arena = linker->arena};
     linker->path = path;
-    if (strcmp(path, "-") != 0 && !file_read(path, &contents, linker->diagnostics))
+    if (options->files_read)
+        ARRAY_PUSH(linker->arena, *options->files_read, path);
+    bool is_left_to_clang =
+        strcmp(path, "-") == 0 || ((options->language || is_source(path)) && file_is_read_once(path));
+    if (!is_left_to_clang && !file_read(path, &contents, linker->diagnostics))
         return;
     const char *bytes = text_string(&contents);
     if (has_prefix(bytes, "BC\xc0\xde") || has_prefix(bytes, "\xde\xc0\x17\x0b") || has_suffix(path, ".ll")) {
@@ -154,13 +159,17 @@ static void add_library(Linker *linker, const char *name)
     diagnostics_error(linker->diagnostics, NOWHERE, "cannot find lib%s.a; name its folder with -L", name);
 }
 
+/* A weak reference wants nothing. */
 static bool is_wanted(const Linker *linker, IrValue symbol)
 {
-    const char *name = value_name(symbol);
-    IrValue function = LLVMGetNamedFunction(linker->module, name),
-            known = function ? function : LLVMGetNamedGlobal(linker->module, name);
-    return !LLVMIsDeclaration(symbol) && !has_local_linkage(symbol) &&
-           (known ? LLVMIsDeclaration(known) : !strcmp(name, "main"));
+    if (LLVMIsDeclaration(symbol) || has_local_linkage(symbol) ||
+        LLVMGetLinkage(symbol) == LLVMAvailableExternallyLinkage)
+        return false;
+    IrValue known = find_symbol(linker->module, value_name(symbol));
+    if (!known || has_local_linkage(known))
+        return !strcmp(value_name(symbol), "main");
+    return LLVMGetLinkage(known) == LLVMAvailableExternallyLinkage ||
+           (LLVMIsDeclaration(known) && LLVMGetLinkage(known) != LLVMExternalWeakLinkage);
 }
 
 /* As a linker does: a member is taken whole, if it defines something that is missing. */
@@ -174,6 +183,8 @@ static bool link_wanted_member(Linker *linker)
         is_needed |= is_wanted(linker, function);
         VARIABLES_EACH(variable, member->module)
         is_needed |= is_wanted(linker, variable);
+        LIST_EACH(alias, LLVMGetFirstGlobalAlias(member->module), LLVMGetNextGlobalAlias)
+        is_needed |= is_wanted(linker, alias);
         if (is_needed) {
             link_module(linker, member->path, member->module);
             member->module = NULL;
@@ -190,6 +201,7 @@ static void link_guest(const Linker *linker, const GuestInput *input)
     GuestTarget target = {.context = linker->context,
                           .pointer_bits = abi.word_bits,
                           .big_endian = !abi.little_endian,
+                          .may_have_vectors = true,
                           .sources = linker->module};
     LLVMModuleRef module = guest_lift(input->path, input->contents.bytes, input->contents.length,
                                       &linker->options->guest, &target, linker->diagnostics);

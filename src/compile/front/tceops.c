@@ -1,6 +1,9 @@
 #include "compile/front/tceops.h"
 
+#include "machine/vector.h"
+
 #include <ctype.h>
+#include <string.h>
 
 /* NULL if the operand's bits pass as they are. */
 static const char *c_type(OperandKind kind)
@@ -16,6 +19,13 @@ static const char *c_type(OperandKind kind)
                    [(kind.width_bits > 8) + (kind.width_bits > 16) + (kind.width_bits > 32)];
 }
 
+static const char *lane_type(OperandKind kind)
+{
+    const char *type =
+        c_type((OperandKind){.type = kind.lane_type, .width_bits = kind.width_bits / kind.lanes});
+    return type ? type : "unsigned char";
+}
+
 static void append_parameters(Text *header, uint32_t count, const char *first_separator)
 {
     for (uint32_t index = 0; index < count; index++)
@@ -29,7 +39,11 @@ static void append_statement(Text *header, const Operation *operation, const cha
     uint32_t inputs = operation->input_count, total = inputs + operation->output_count;
     for (uint32_t index = inputs; index < total; index++) {
         const char *type = c_type(operation->operands[index]);
-        if (type || !has_lvalues)
+        OperandKind kind = operation->operands[index];
+        if (!has_lvalues && kind.lanes && kind.width_bits > 32)
+            text_format(header, "%s __tce_%u __attribute__((vector_size(%u))); ", lane_type(kind), index + 1,
+                        kind.width_bits / 8);
+        else if (type || !has_lvalues)
             text_format(header, "%s __tce_%u; ", type ? type : "unsigned long", index + 1);
         else
             text_format(header, "__typeof__(p%u) __tce_%u; ", index + 1, index + 1);
@@ -71,7 +85,7 @@ void tceops_append(Text *header, const Operation *operation)
         *letter = (char)toupper((unsigned char)*letter);
     append_macro(header, operation, name, "", "");
     append_macro(header, operation, name, "FU", "where \".\" ");
-    if (operation->flags & (OPERATION_READS_MEMORY | OPERATION_WRITES_MEMORY))
+    if (operation->flags & (OPERATION_READS_MEMORY | OPERATION_WRITES_MEMORY | OPERATION_HAS_SIDE_EFFECTS))
         append_macro(header, operation, name, "AS", "\"_AS.\" where \".\" ");
     if (operation->output_count != 1)
         return;
@@ -80,4 +94,20 @@ void tceops_append(Text *header, const Operation *operation)
     text_append(header, ") (__extension__({ ");
     append_statement(header, operation, "", name, false);
     text_format(header, "__tce_%u; }))\n", operation->input_count + 1);
+}
+
+bool tceops_append_missed(Text *header, const char *messages)
+{
+    static const char *const PREFIXES[] = {"'_TCE_", "'_TCEAS_", "'_OA_", "'_OAAS_", "'_tce_"};
+    size_t length = header->length;
+    for (size_t index = 0; index < COUNT_OF(PREFIXES); index++)
+        for (const char *name = messages; (name = strstr(name, PREFIXES[index]));) {
+            name += strlen(PREFIXES[index]);
+            Operation operation;
+            if (vector_describe(header->arena, arena_substring(header->arena, name, strcspn(name, "'")), true,
+                                &operation) &&
+                !strcasestr(header->bytes, arena_format(header->arena, "#undef _TCE_%s\n", operation.name)))
+                tceops_append(header, &operation);
+        }
+    return header->length > length;
 }

@@ -9,7 +9,7 @@
 static IrValue call_plain(const Statement *statement, const char *name, MachineOpcode opcode, Effects effects,
                           LLVMTypeRef result, IrValue *inputs, size_t count)
 {
-    MachineInstruction model = {.opcode = opcode, .operation = NO_ID, .unit = NO_ID};
+    Step model = {.opcode = opcode, .operation = NO_ID, .unit = NO_ID};
     return call_instruction(statement->compilation, name, &model, effects, result, inputs, count);
 }
 
@@ -108,8 +108,9 @@ static bool lower_pseudo(Statement *statement)
     if (is_pseudo(statement, ".read_sp", 1, 0)) {
         statement->operands.items[0].result = read_stack(statement);
     } else if (is_pseudo(statement, ".write_sp", 0, 1)) {
-        call_plain(statement, "write_stack", MACHINE_WRITE_STACK, EFFECTS_ON_ANYTHING, ir->void_type,
-                   IR_VALUES(input_as(statement, 0, ir->pointer)));
+        Step model = {.opcode = MACHINE_WRITE_STACK, .operation = NO_ID, .unit = NO_ID, .is_volatile = true};
+        call_instruction(statement->compilation, "switch_stack", &model, EFFECTS_ON_ANYTHING, ir->void_type,
+                         IR_VALUES(input_as(statement, 0, ir->pointer)));
     } else if (is_pseudo(statement, ".return_to", 0, 1)) {
         build_long_jump(statement, read_stack(statement), input_as(statement, 0, ir->pointer),
                         LLVMConstNull(ir->address));
@@ -158,6 +159,10 @@ static bool lower_moves(Statement *statement)
         return false;
     InlineAssembly *assembly = ARENA_NEW(compilation->arena, InlineAssembly, 1);
     assembly->text = restore_text(statement);
+    const Machine *machine = compilation->machine;
+    assembly->may_call =
+        strstr(assembly->text,
+               arena_format(compilation->arena, "%s.", machine->units.items[machine->control_unit].name));
     ARRAY_EACH (clobber, statement->clobbers)
         ARRAY_PUSH(compilation->arena, assembly->clobbers, *clobber);
     ValueArray inputs = {0};
@@ -171,17 +176,52 @@ static bool lower_moves(Statement *statement)
             ARRAY_PUSH(compilation->arena, inputs, word);
         }
     }
-    MachineInstruction model = {.opcode = MACHINE_ASSEMBLY,
-                                .operation = NO_ID,
-                                .unit = NO_ID,
-                                .assembly = assembly,
-                                .is_volatile = true,
-                                .place = statement->place};
+    Step model = {.opcode = MACHINE_ASSEMBLY,
+                  .operation = NO_ID,
+                  .unit = NO_ID,
+                  .assembly = assembly,
+                  .is_volatile = true,
+                  .place = statement->place};
     IrValue call = call_instruction(
         compilation, arena_format(compilation->arena, "moves%u", compilation->instructions.count), &model,
         EFFECTS_ON_ANYTHING, outputs_type(compilation, statement->output_count), inputs.items, inputs.count);
     for (uint32_t index = 0; index < statement->output_count; index++)
         statement->operands.items[index].result = output_of(compilation, call, index);
+    return true;
+}
+
+/* Passes the inputs or the outputs that are register variables through their registers, all at once. */
+static bool visit_named_registers(Statement *statement, bool of_outputs)
+{
+    Compilation *compilation = statement->compilation;
+    Statement visit = {
+        .compilation = compilation, .call = statement->call, .place = statement->place, .text = ""};
+    ARRAY(IrValue *) values = {0};
+    ARRAY_EACH (operand, statement->operands) {
+        uint32_t tied = operand->constraint.tied_output;
+        NamedRegister named =
+            (tied < statement->output_count ? &statement->operands.items[tied] : operand)->constraint.fixed;
+        if (operand->is_output != of_outputs || operand->is_indirect || named.file == NO_ID)
+            continue;
+        ARRAY_PUSH(compilation->arena, values, of_outputs ? &operand->result : &operand->value);
+        ARRAY_PUSH(
+            compilation->arena, visit.operands,
+            (StatementOperand){.constraint = {.in_register = true, .fixed = named, .tied_output = NO_ID},
+                               .is_output = true,
+                               .type = LLVMTypeOf(*ARRAY_LAST(values))});
+    }
+    visit.output_count = values.count;
+    for (uint32_t index = 0; index < values.count; index++)
+        ARRAY_PUSH(
+            compilation->arena, visit.operands,
+            (StatementOperand){.constraint = {.in_register = true, .fixed = {NO_ID, 0}, .tied_output = index},
+                               .type = LLVMTypeOf(*values.items[index]),
+                               .value = *values.items[index]});
+    if (values.count && !lower_moves(&visit))
+        return false;
+    for (uint32_t index = 0; index < values.count; index++)
+        *values.items[index] = ir_reinterpret(&compilation->ir, visit.operands.items[index].result,
+                                              visit.operands.items[index].type, false);
     return true;
 }
 
@@ -192,7 +232,10 @@ static bool lower_statement(Statement *statement)
         return lower_moves(statement);
     if (!statement->text[0] || statement->text[0] == '#')
         return lower_empty(statement);
-    return statement->text[0] == '.' ? lower_pseudo(statement) : lower_operation(statement);
+    if (statement->text[0] == '.')
+        return lower_pseudo(statement);
+    return visit_named_registers(statement, false) && lower_operation(statement) &&
+           visit_named_registers(statement, true);
 }
 
 void lower_assembly(Compilation *compilation, IrValue function)

@@ -9,7 +9,7 @@
 static IrValue call_special(Compilation *compilation, const char *name, MachineOpcode opcode,
                             LLVMTypeRef result, IrValue *inputs, size_t input_count)
 {
-    MachineInstruction model = {.opcode = opcode, .operation = NO_ID, .unit = NO_ID};
+    Step model = {.opcode = opcode, .operation = NO_ID, .unit = NO_ID};
     return call_instruction(compilation, name, &model, EFFECTS_ON_ANYTHING, result, inputs, input_count);
 }
 
@@ -93,7 +93,9 @@ void lower_builtins(Compilation *compilation, IrValue function)
     {
         IrValue callee = direct_callee(instruction);
         has_atomics |= make_volatile_if_atomic(instruction);
-        if (callee && LLVMIsDeclaration(callee))
+        if (callee && has_prefix(value_name(callee), "llvm.convert."))
+            expose_half_conversion(compilation, instruction);
+        else if (callee && LLVMIsDeclaration(callee))
             lower_builtin(compilation, instruction, value_name(callee));
     }
     if (has_atomics)
@@ -106,10 +108,13 @@ static IrValue allocate_on_stack(Compilation *compilation, IrValue allocation)
     IrValue count = ir_reinterpret(ir, LLVMGetOperand(allocation, 0), ir->address, false);
     IrValue size =
         ir_binary_constant(ir, LLVMMul, count, type_size_bytes(ir, LLVMGetAllocatedType(allocation)));
+    /* Calls leave the way back to the frame just below the stack's end, and a long jump still needs it. */
+    size = ir_binary_constant(ir, LLVMAdd, size, stack_alignment_bytes(compilation));
     IrValue address =
         ir_binary(ir, LLVMSub, ir_reinterpret(ir, read_stack(compilation), ir->address, false), size);
-    address = ir_binary_constant(ir, LLVMAnd, address,
-                                 -(uint64_t)MAX(LLVMGetAlignment(allocation), STACK_ALIGNMENT_BYTES));
+    address =
+        ir_binary_constant(ir, LLVMAnd, address,
+                           -(uint64_t)MAX(LLVMGetAlignment(allocation), stack_alignment_bytes(compilation)));
     IrValue pointer = ir_reinterpret(ir, address, LLVMTypeOf(allocation), false);
     write_stack(compilation, pointer);
     return pointer;
@@ -122,20 +127,14 @@ static IrValue align_in_frame(Compilation *compilation, IrValue allocation)
     uint64_t alignment = LLVMGetAlignment(allocation);
     uint64_t size = LLVMConstIntGetZExtValue(LLVMGetOperand(allocation, 0)) *
                     type_size_bytes(ir, LLVMGetAllocatedType(allocation));
-    IrValue room =
-        LLVMBuildAlloca(ir->builder, LLVMArrayType2(ir->i8, size + alignment - STACK_ALIGNMENT_BYTES), "");
-    LLVMSetAlignment(room, STACK_ALIGNMENT_BYTES);
+    IrValue room = LLVMBuildAlloca(
+        ir->builder, LLVMArrayType2(ir->i8, size + alignment - stack_alignment_bytes(compilation)), "");
+    LLVMSetAlignment(room, stack_alignment_bytes(compilation));
     IrValue negated = LLVMBuildNeg(ir->builder, ir_reinterpret(ir, room, ir->address, false), "");
     return ir_offset(ir, room, ir_binary_constant(ir, LLVMAnd, negated, alignment - 1));
 }
 
-static bool has_fixed_place(IrValue allocation, IrValue function)
-{
-    return LLVMIsAConstantInt(LLVMGetOperand(allocation, 0)) &&
-           LLVMGetInstructionParent(allocation) == LLVMGetEntryBasicBlock(function);
-}
-
-static void drop_lifetime_markers(Compilation *compilation, IrValue allocation)
+void drop_lifetime_markers(Compilation *compilation, IrValue allocation)
 {
     ValueArray markers = {0};
     for (LLVMUseRef use = LLVMGetFirstUse(allocation); use; use = LLVMGetNextUse(use))
@@ -158,25 +157,14 @@ static bool needs_trap(IrValue end)
     return !use || !LLVMIsASwitchInst(LLVMGetUser(use));
 }
 
-void lower_stack_and_traps(Compilation *compilation, IrValue function)
+void lower_traps(Compilation *compilation, IrValue function)
 {
-    const Ir *ir = &compilation->ir;
-    ValueArray allocations = {0};
     INSTRUCTIONS_EACH(instruction, function)
     {
-        ir_before(ir, instruction);
-        if (LLVMIsAAllocaInst(instruction)) {
-            if (!has_fixed_place(instruction, function) ||
-                LLVMGetAlignment(instruction) > STACK_ALIGNMENT_BYTES)
-                ARRAY_PUSH(compilation->arena, allocations, instruction);
-        } else if (LLVMIsAUnreachableInst(instruction)) {
+        ir_before(&compilation->ir, instruction);
+        if (LLVMIsAUnreachableInst(instruction)) {
             if (needs_trap(instruction))
                 call_trap(compilation, TTA_TRAP_UNREACHABLE);
-        } else if (is_intrinsic_call(instruction, "llvm.stacksave")) {
-            replace_instruction(instruction, read_stack(compilation));
-        } else if (is_intrinsic_call(instruction, "llvm.stackrestore")) {
-            write_stack(compilation, LLVMGetOperand(instruction, 0));
-            replace_instruction(instruction, NULL);
         } else if (is_intrinsic_call(instruction, "llvm.trap") ||
                    is_intrinsic_call(instruction, "llvm.debugtrap") ||
                    is_intrinsic_call(instruction, "llvm.ubsantrap")) {
@@ -184,11 +172,49 @@ void lower_stack_and_traps(Compilation *compilation, IrValue function)
             replace_instruction(instruction, NULL);
         }
     }
+}
+
+void gather_fixed_objects(Compilation *compilation, IrValue function)
+{
+    IrValue first_other = NULL;
+    BLOCK_EACH(instruction, LLVMGetEntryBasicBlock(function))
+    {
+        if (!LLVMIsAAllocaInst(instruction) || !has_fixed_place(instruction)) {
+            first_other = first_other ? first_other : instruction;
+        } else if (first_other) {
+            LLVMInstructionRemoveFromParent(instruction);
+            ir_before(&compilation->ir, first_other);
+            LLVMInsertIntoBuilder(compilation->ir.builder, instruction);
+        }
+    }
+}
+
+/* No pass may follow that inlines or moves code: only a function's return gives this memory back, and an
+ * alloca that leaves the entry block has no fixed place any more. */
+void lower_stack(Compilation *compilation, IrValue function)
+{
+    const Ir *ir = &compilation->ir;
+    ValueArray allocations = {0};
+    INSTRUCTIONS_EACH(instruction, function)
+    {
+        ir_before(ir, instruction);
+        if (LLVMIsAAllocaInst(instruction)) {
+            if (!has_fixed_place(instruction) ||
+                LLVMGetAlignment(instruction) > stack_alignment_bytes(compilation))
+                ARRAY_PUSH(compilation->arena, allocations, instruction);
+        } else if (is_intrinsic_call(instruction, "llvm.stacksave")) {
+            replace_instruction(instruction, read_stack(compilation));
+        } else if (is_intrinsic_call(instruction, "llvm.stackrestore")) {
+            write_stack(compilation, LLVMGetOperand(instruction, 0));
+            replace_instruction(instruction, NULL);
+        }
+    }
     ARRAY_EACH (allocation, allocations) {
         drop_lifetime_markers(compilation, *allocation);
         ir_before(ir, *allocation);
-        replace_instruction(*allocation, has_fixed_place(*allocation, function)
+        replace_instruction(*allocation, has_fixed_place(*allocation)
                                              ? align_in_frame(compilation, *allocation)
                                              : allocate_on_stack(compilation, *allocation));
     }
+    gather_fixed_objects(compilation, function); /* LLVM's own expansions may still split the entry block */
 }

@@ -1,6 +1,9 @@
 /* Division. A constant divisor becomes a product with its reciprocal (Granlund and Montgomery, 1994). Most
  * machines have no high product, so a dividend that is known to be small gets a reciprocal that needs none.
- */
+ *
+ * A reciprocal is right only up to the greatest dividend that it was found for, and for a divisor below half
+ * the word's range. A signed quotient is that of the magnitudes, where the least integer's is taken as
+ * unsigned. */
 #include "compile/ir/passes.h"
 #include "shim/ir.h"
 #include "support/bits.h"
@@ -25,6 +28,8 @@ static Reciprocal find_reciprocal(uint64_t divisor, uint64_t maximum)
 static IrValue high_product(Compilation *compilation, IrValue origin, IrValue value, uint64_t factor)
 {
     const Ir *ir = &compilation->ir;
+    if (has_high_product(compilation))
+        return build_high_product(compilation, value, ir_constant(ir->address, factor), false);
     return call_routine(compilation, origin, "mulhiu", "__tta_mulhiu", ir->address,
                         IR_VALUES(value, ir_constant(ir->address, factor)));
 }
@@ -51,6 +56,12 @@ static IrValue multiply_by_reciprocal(Compilation *compilation, IrValue origin, 
     return ir_binary_constant(ir, LLVMLShr, high, reciprocal.shift - word_bits);
 }
 
+/* Selection divides by a constant itself, if it has the high product of that sign. */
+static bool selection_divides(const Compilation *compilation, bool is_signed)
+{
+    return target_has_word(&compilation->target, is_signed ? OPERATION_MULHI : OPERATION_MULHIU);
+}
+
 /* Returns NULL if dividing is as good. */
 static IrValue divide_by_constant(Compilation *compilation, IrValue instruction, bool is_signed,
                                   int64_t divisor)
@@ -60,7 +71,7 @@ static IrValue divide_by_constant(Compilation *compilation, IrValue instruction,
     IrValue dividend = LLVMGetOperand(instruction, 0);
     unsigned word_bits = compilation->abi.word_bits;
     uint64_t size = is_signed && divisor < 0 ? -(uint64_t)divisor : (uint64_t)divisor;
-    if (size >> (word_bits - 1) || target_has(target, OPERATION_MULHIU))
+    if (size >> (word_bits - 1) || selection_divides(compilation, is_signed))
         return NULL;
     ShimKnownBits known = shim_known_bits(dividend, instruction);
     uint64_t maximum = is_signed ? UINT64_C(1) << (ir_width(dividend) - known.sign_bits) : known.maximum;
@@ -70,8 +81,8 @@ static IrValue divide_by_constant(Compilation *compilation, IrValue instruction,
     enum { SHORT_CYCLES = 4, SIGN_CYCLES = 4, HIGH_PRODUCT_CYCLES = 16 };
     uint32_t cycles = (fits_word ? SHORT_CYCLES : HIGH_PRODUCT_CYCLES) + (is_signed ? SIGN_CYCLES : 0);
     OperationId divide = target_word_operation(target, is_signed ? OPERATION_DIV : OPERATION_DIVU);
-    if (target_can_use(target, divide) &&
-        (target->optimises_for_size || target_latency_cycles(target, divide) <= 2 * cycles))
+    if (target_has(target, divide) &&
+        (compilation->level == LEVEL_OS || target_latency_cycles(target, divide) <= 2 * cycles))
         return NULL;
     if (!fits_word && !target_can_multiply(target))
         return NULL;
@@ -116,8 +127,8 @@ IrValue lower_division(Compilation *compilation, IrValue instruction)
     if (is_number(divisor, &number) && number && compilation->enables[OPTIMISE_CONSTANT_ARITHMETIC]) {
         int64_t value = (int64_t)bits_extend(number, width_bits, is_signed);
         uint64_t size = is_signed && value < 0 ? -(uint64_t)value : (uint64_t)value;
-        if (!(size & (size - 1)) ||
-            (width_bits <= word_bits && target_has(target, OPERATION_MULHIU) && !target->optimises_for_size))
+        if (!(size & (size - 1)) || (width_bits <= word_bits && selection_divides(compilation, is_signed) &&
+                                     compilation->level != LEVEL_OS))
             return NULL;
         if (!is_remainder && LLVMGetExact(instruction) && width_bits <= word_bits)
             return divide_exactly(ir, dividend, value, is_signed);
@@ -130,7 +141,7 @@ IrValue lower_division(Compilation *compilation, IrValue instruction)
 
     OperationId divide = is_signed ? OPERATION_DIV : OPERATION_DIVU;
     OperationId wanted = !is_remainder ? divide : is_signed ? OPERATION_MOD : OPERATION_MODU;
-    if (width_bits <= word_bits && (target_has(target, wanted) || target_has(target, divide)))
+    if (width_bits <= word_bits && (target_has_word(target, wanted) || target_has_word(target, divide)))
         return NULL;
     bool is_wide = width_bits > word_bits;
     LLVMTypeRef type = ir_integer_type(ir, is_wide ? 2 * word_bits : word_bits);

@@ -1,18 +1,59 @@
 /* Integer operations that the machine lacks become calls while they are still IR, so that the routines can be
  * inlined and specialised. What a short sequence can do, such as a product with a constant, is left to
- * selection. */
+ * selection.
+ *
+ * An operation may have been moved to where its operands break their `nuw` or `nsw`. It then only gives
+ * poison, but a routine branches on its arguments and indexes tables with them. So such an operand is frozen,
+ * and a range that a routine relies on is imposed after that.
+ *
+ * An operand narrower than the routine's is extended as the operation would read it, and a routine for small
+ * operands is chosen only from bits that are known where the operation stands. A routine must touch no memory
+ * that the program can see, since its calls say so. */
 #include "compile/ir/heat.h"
 #include "compile/ir/passes.h"
+#include "compile/marks.h"
 #include "shim/evolution.h"
 #include "shim/ir.h"
 #include "support/bits.h"
+
+/* Whether it may be poison in a program that has no undefined behaviour. `seen` has room for a few values. */
+static bool may_be_poison(IrValue value, ValueArray *seen)
+{
+    if (LLVMIsALoadInst(value))
+        return shim_can_make_poison(value);
+    IrValue callee = direct_callee(value);
+    if (!LLVMIsAInstruction(value) || LLVMIsAFreezeInst(value) ||
+        (LLVMIsACallInst(value) && !(callee && has_attribute(callee, "speculatable"))))
+        return false;
+    ARRAY_EACH (other, *seen)
+        if (*other == value)
+            return false;
+    if (seen->count == seen->capacity || shim_can_make_poison(value))
+        return true;
+    seen->items[seen->count++] = value;
+    for (int index = 0; index < LLVMGetNumOperands(value); index++)
+        if (may_be_poison(LLVMGetOperand(value, index), seen))
+            return true;
+    return false;
+}
+
+static IrValue freeze_if_needed(const Ir *ir, IrValue value)
+{
+    IrValue seen[32];
+    return may_be_poison(value, &(ValueArray){seen, 0, COUNT_OF(seen)})
+               ? LLVMBuildFreeze(ir->builder, value, "")
+               : value;
+}
 
 IrValue call_routine(Compilation *compilation, IrValue origin, const char *operation, const char *routine,
                      LLVMTypeRef result, IrValue *arguments, size_t count)
 {
     const Ir *ir = &compilation->ir;
     remark_emulation(compilation, value_place(compilation->arena, origin), operation, routine);
+    for (size_t index = 0; index < count; index++)
+        arguments[index] = freeze_if_needed(ir, arguments[index]);
     IrValue call = ir_call_named(ir, routine, result, arguments, count);
+    mark_emulating_call(compilation, call, operation, routine);
     LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
                              LLVMCreateEnumAttribute(ir->context, attribute_kind("memory"), 0));
     LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
@@ -45,6 +86,16 @@ static unsigned digit_count(IrValue value, IrValue at)
     return bits <= 8 ? 1 : bits <= 16 ? 2 : 3;
 }
 
+/* The same value, with as few digits even if it was poison. */
+static IrValue impose_digits(const Ir *ir, IrValue value, IrValue at, unsigned digits)
+{
+    IrValue frozen = freeze_if_needed(ir, value);
+    if (frozen == value)
+        return value;
+    return ir_reinterpret(ir, ir_resize(ir, frozen, 8 * digits), LLVMTypeOf(value),
+                          bits_length(shim_known_bits(value, at).maximum) > 8 * digits);
+}
+
 static IrValue multiply_by_squares(Compilation *compilation, IrValue instruction, IrValue left, IrValue right)
 {
     unsigned left_digits = digit_count(left, instruction), right_digits = digit_count(right, instruction);
@@ -52,15 +103,13 @@ static IrValue multiply_by_squares(Compilation *compilation, IrValue instruction
                           : left_digits != right_digits      ? "__tta_mul_half_byte"
                           : left_digits == 2                 ? "__tta_mul_halves"
                                                              : "__tta_mul_bytes";
+    if (MAX(left_digits, right_digits) <= 2) {
+        left = impose_digits(&compilation->ir, left, instruction, left_digits);
+        right = impose_digits(&compilation->ir, right, instruction, right_digits);
+    }
     bool swaps = left_digits < right_digits;
     return call_routine(compilation, instruction, "mul", routine, LLVMTypeOf(left),
                         IR_VALUES(swaps ? right : left, swaps ? left : right));
-}
-
-static bool is_division(IrValue instruction)
-{
-    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    return opcode == LLVMUDiv || opcode == LLVMURem || opcode == LLVMSDiv || opcode == LLVMSRem;
 }
 
 void expose_small_operands(Compilation *compilation, IrValue function)
@@ -96,8 +145,8 @@ void choose_emulation_tables(Compilation *compilation)
     uint64_t spare_bytes = compilation->enables[OPTIMISE_TABLES] ? spare_data_bytes(compilation) : 0;
     bool may_multiply =
         !target_can_multiply(target) && compilation->abi.word_bits == 32 && spare_bytes >= SQUARES_BYTES;
-    bool may_divide = target_can_multiply(target) && target_has(target, OPERATION_SHRU) &&
-                      !target_has(target, OPERATION_DIVU) && spare_bytes >= RECIPROCALS_BYTES;
+    bool may_divide = target_can_multiply(target) && target_has_word(target, OPERATION_SHRU) &&
+                      !target_has_word(target, OPERATION_DIVU) && spare_bytes >= RECIPROCALS_BYTES;
     if (!may_multiply && !may_divide)
         return;
     Heat heat = estimate_heat(compilation);
@@ -130,17 +179,12 @@ static IrValue lower_multiplication(Compilation *compilation, IrValue instructio
         bool is_cheap = LLVMIsAConstantInt(right) && compilation->enables[OPTIMISE_CONSTANT_ARITHMETIC];
         if (target_can_multiply(target) || is_cheap)
             return NULL;
-    } else if (target_can_multiply(target) && target_has(target, OPERATION_MULHIU)) {
-        return NULL;
     }
     left = ir_resize_signed(ir, left, width_bits);
     right = ir_resize_signed(ir, right, width_bits);
     IrValue product;
-    if (width_bits > compilation->abi.word_bits && width_bits == 64 &&
-        (shim_known_bits(left, instruction).maximum | shim_known_bits(right, instruction).maximum) <=
-            UINT32_MAX)
-        product = call_routine(compilation, instruction, "64-bit mul", "__tta_umul_wide", ir->i64,
-                               IR_VALUES(ir_resize(ir, left, 32), ir_resize(ir, right, 32)));
+    if (width_bits > compilation->abi.word_bits && width_bits == 64)
+        product = lower_wide_product(compilation, instruction, left, right);
     else if (width_bits == 32 && compilation->multiplies_by_squares)
         product = multiply_by_squares(compilation, instruction, left, right);
     else
@@ -156,7 +200,7 @@ static IrValue lower_shift(Compilation *compilation, IrValue instruction, Operat
     const Ir *ir = &compilation->ir;
     IrValue value = LLVMGetOperand(instruction, 0), count = LLVMGetOperand(instruction, 1);
     unsigned width_bits = routine_width(compilation, instruction);
-    if (!width_bits || LLVMIsAConstantInt(count) || target_has(&compilation->target, generic))
+    if (!width_bits || LLVMIsAConstantInt(count) || target_has_word(&compilation->target, generic))
         return NULL;
     value =
         generic == OPERATION_SHR ? ir_resize_signed(ir, value, width_bits) : ir_resize(ir, value, width_bits);

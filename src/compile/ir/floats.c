@@ -1,5 +1,9 @@
 /* Each float operation becomes one of the machine's or a call, on its own, since float units are often
- * partial. What stays, such as half precision or a sine, becomes a call during selection. */
+ * partial. What stays, such as a sine, becomes a call during selection.
+ *
+ * Each replacement must give the bits of the operation that it stands for, for zeros, infinities and NaNs
+ * too. So a difference is a sum only with a negation that spares NaNs, and a comparison is built from others
+ * as a set of outcomes, `unordered` among them. */
 #include "compile/ir/instructions.h"
 #include "compile/ir/passes.h"
 #include "shim/ir.h"
@@ -22,7 +26,7 @@ static bool is_float(LLVMTypeRef type)
 /* A double needs a word of its own width. */
 static bool can_use(const Lowering *lowering, OperationId operation)
 {
-    return target_can_use(&lowering->compilation->target, operation) &&
+    return target_has(&lowering->compilation->target, operation) &&
            (!lowering->is_double || lowering->compilation->abi.word_bits == 64);
 }
 
@@ -60,6 +64,18 @@ static bool is_power_of_two(IrValue value)
            fabs(frexp(LLVMConstRealGetDouble(value, &is_rounded), &exponent)) == 0.5;
 }
 
+/* A NaN stays as it is. */
+static IrValue negate_number(const Lowering *lowering, IrValue value)
+{
+    const Ir *ir = lowering->ir;
+    LLVMTypeRef type = LLVMTypeOf(value), integer = lowering->is_double ? ir->i64 : ir->i32;
+    uint64_t sign = UINT64_C(1) << (LLVMGetIntTypeWidth(integer) - 1);
+    IrValue bits = ir_bitcast(ir, value, integer);
+    IrValue is_nan = ir_compare(ir, LLVMIntUGT, ir_binary_constant(ir, LLVMAnd, bits, sign - 1),
+                                ir_bitcast(ir, LLVMConstReal(type, INFINITY), integer));
+    return ir_bitcast(ir, ir_select(ir, is_nan, bits, ir_binary_constant(ir, LLVMXor, bits, sign)), type);
+}
+
 static IrValue arithmetic(const Lowering *lowering, LLVMOpcode opcode, IrValue a, IrValue b)
 {
     LLVMTypeRef type = LLVMTypeOf(a);
@@ -73,11 +89,14 @@ static IrValue arithmetic(const Lowering *lowering, LLVMOpcode opcode, IrValue a
         return compute(lowering, pick(lowering, OPERATION_DIVF, OPERATION_DIVD), "__div", "3", type,
                        IR_VALUES(a, b));
     bool adds = opcode == LLVMFAdd;
-    if (!can_use(lowering, adds ? add : subtract) && (!adds || can_use(lowering, subtract))) {
-        b = LLVMBuildFNeg(lowering->ir->builder, b, "");
-        adds = !adds;
-    }
-    return compute(lowering, adds ? add : subtract, "__add", "3", type, IR_VALUES(a, b));
+    if (can_use(lowering, adds ? add : subtract))
+        return compute(lowering, adds ? add : subtract, NULL, NULL, type, IR_VALUES(a, b));
+    if (can_use(lowering, adds ? subtract : add))
+        return compute(lowering, adds ? subtract : add, NULL, NULL, type,
+                       IR_VALUES(a, negate_number(lowering, b)));
+    /* One routine for both keeps a program small. */
+    return compute(lowering, adds ? add : subtract, "__tta_add", "3", type,
+                   IR_VALUES(a, b, ir_i32(lowering->ir, adds ? 0 : UINT32_C(1) << 31)));
 }
 
 /* Comparisons. A predicate is a set of outcomes, in LLVM's own encoding. */
@@ -244,7 +263,22 @@ static IrValue lower_intrinsic(const Lowering *lowering, IrValue call)
     return NULL;
 }
 
-IrValue lower_float(Compilation *compilation, IrValue instruction)
+/* Selection would call the function of that name, which takes C's own type. */
+static void check_math_call(Compilation *compilation, IrValue instruction, LLVMTypeRef type)
+{
+    const Ir *ir = &compilation->ir;
+    bool is_wider = !is_integer(type) && LLVMTypeIsSized(type) &&
+                    LLVMGetTypeKind(type) != LLVMVectorTypeKind &&
+                    type_width_bits(ir, type) > type_width_bits(ir, c_double_type(compilation));
+    const char *stem = is_wider ? math_stem(compilation->arena, instruction) : NULL;
+    if (stem)
+        diagnostics_error(compilation->diagnostics, value_place(compilation->arena, instruction),
+                          "'%s' needs '%s' for a wider type than the library's double; %s",
+                          source_name(enclosing_function(instruction)), stem,
+                          type == ir->f64 ? double_remedy(compilation) : "compile it from source");
+}
+
+static IrValue lower_by_opcode(Compilation *compilation, IrValue instruction)
 {
     const Ir *ir = &compilation->ir;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -284,4 +318,13 @@ IrValue lower_float(Compilation *compilation, IrValue instruction)
     default:
         return NULL;
     }
+}
+
+IrValue lower_float(Compilation *compilation, IrValue instruction)
+{
+    IrValue replacement = lower_half(compilation, instruction);
+    replacement = replacement ? replacement : lower_by_opcode(compilation, instruction);
+    if (!replacement && LLVMGetNumOperands(instruction) && !compilation->diagnostics->error_count)
+        check_math_call(compilation, instruction, LLVMTypeOf(LLVMGetOperand(instruction, 0)));
+    return replacement;
 }

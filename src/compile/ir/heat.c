@@ -1,18 +1,23 @@
 #include "compile/ir/heat.h"
 
-#include "compile/ir/walk.h"
+#include "compile/ir/passes.h"
+#include "compile/ir/profile.h"
 #include "support/bits.h"
 
 #include <math.h>
-
-/* How often a function that calls itself is taken to do so, and one that is called through a pointer to run.
- */
-enum { RECURSION_FACTOR = 8, INDIRECT_CALLS = 100 };
 
 FunctionHeat *heat_of(const Heat *heat, IrValue function)
 {
     uint32_t position = map_get_number(&heat->positions, (uintptr_t)function);
     return position == NO_ID ? NULL : &heat->functions.items[position];
+}
+
+bool has_loops(const ShimBlockFacts *blocks, uint32_t block_count)
+{
+    for (uint32_t index = 0; index < block_count; index++)
+        if (blocks[index].loop != NO_ID)
+            return true;
+    return false;
 }
 
 typedef enum { UNSEEN = NO_ID, OPEN = 0, CLOSED = 1, OPEN_AND_RECURSIVE = 2 } Visit;
@@ -39,12 +44,17 @@ static void measure(Compilation *compilation, Heat *heat, FunctionHeat *entry)
 {
     if (LLVMGetLinkage(entry->function) == LLVMExternalLinkage)
         entry->calls += 1;
-    if (is_address_taken(entry->function))
-        entry->calls += INDIRECT_CALLS;
-    if (entry->is_recursive)
-        entry->calls *= RECURSION_FACTOR;
+    /* The calls that the call graph does not show. */
+    double measured = compilation->is_profiled ? measured_calls(entry->function) : -1;
+    bool is_address_taken = shim_is_address_taken(entry->function);
+    if (measured >= 0 && (is_address_taken || entry->is_recursive))
+        entry->calls = fmax(entry->calls, measured);
+    else
+        entry->calls = (entry->calls + (is_address_taken ? INDIRECT_CALLS : 0)) *
+                       (entry->is_recursive ? RECURSION_FACTOR : 1);
+    entry->frame_bytes = frame_bytes(&compilation->ir, entry->function);
     entry->block_count = LLVMCountBasicBlocks(entry->function);
-    entry->blocks = ARENA_NEW(compilation->arena, ShimBlockFacts, entry->block_count);
+    entry->blocks = ARENA_NEW(compilation->scratch, ShimBlockFacts, entry->block_count);
     shim_analyse_blocks(entry->function, entry->blocks);
     for (const ShimBlockFacts *block = entry->blocks; block < entry->blocks + entry->block_count; block++)
         BLOCK_EACH(instruction, block->block)
@@ -60,13 +70,25 @@ static void measure(Compilation *compilation, Heat *heat, FunctionHeat *entry)
     heat->work += entry->calls * entry->work;
 }
 
+static void add_callees_work(const Heat *heat, FunctionHeat *entry)
+{
+    entry->total_work = entry->work;
+    for (const ShimBlockFacts *block = entry->blocks; block < entry->blocks + entry->block_count; block++)
+        BLOCK_EACH(call, block->block)
+        {
+            const FunctionHeat *callee = direct_callee(call) ? heat_of(heat, direct_callee(call)) : NULL;
+            if (callee && callee > entry)
+                entry->total_work += block->frequency * callee->total_work;
+        }
+}
+
 Heat estimate_heat(Compilation *compilation)
 {
-    Heat heat = {.positions = {.arena = compilation->arena}};
-    Map visits = {.arena = compilation->arena};
+    Heat heat = {.positions = {.arena = compilation->scratch}};
+    Map visits = {.arena = compilation->scratch};
     DEFINITIONS_EACH(function, compilation->ir.module)
     if (map_get_number(&visits, (uintptr_t)function) == UNSEEN)
-        list_callees_first(compilation->arena, function, &visits, &heat);
+        list_callees_first(compilation->scratch, function, &visits, &heat);
     for (uint32_t low = 0, high = heat.functions.count; low < high; low++) {
         FunctionHeat swapped = heat.functions.items[--high];
         heat.functions.items[high] = heat.functions.items[low];
@@ -76,24 +98,22 @@ Heat estimate_heat(Compilation *compilation)
         map_put_number(&heat.positions, (uintptr_t)entry->function, entry - heat.functions.items);
     ARRAY_EACH (entry, heat.functions)
         measure(compilation, &heat, entry);
+    for (uint32_t index = heat.functions.count; index--;)
+        add_callees_work(&heat, &heat.functions.items[index]);
     return heat;
 }
 
-/* The guesses are rough, so the price is low: the budgets of the passes do the rest. */
+/* Guesses are rough, so without a profile the price is low: the budgets of the passes do the rest. */
 bool heat_pays(const Compilation *compilation, const Heat *heat, double saved_work, double added_size)
 {
-    const double SHARE_FOR_EACH_OPERATION = 2e-5, PLAINLY_WORTH_IT = 50;
-    double price = fmax(1, fmin(heat->work * SHARE_FOR_EACH_OPERATION, PLAINLY_WORTH_IT));
+    double price = compilation->is_profiled ? heat->work * MEASURED_CODE_PRICE_SHARE
+                                            : fmin(heat->work * CODE_PRICE_SHARE, CODE_PRICE_LIMIT);
+    price = fmax(price, 1);
     return added_size <= 0 || saved_work * compilation->growth >= price * added_size;
 }
 
-uint64_t spare_data_bytes(const Compilation *compilation)
+double heat_budget(const Compilation *compilation, const Heat *heat, Budget budget)
 {
-    enum { SHARE = 8, MOST_BYTES = 16384 };
-    const AddressSpace *space = &compilation->machine->spaces.items[compilation->target.default_space];
-    uint64_t left = space->max_address - space->min_address;
-    VARIABLES_EACH(variable, compilation->ir.module)
-    if (!LLVMIsDeclaration(variable))
-        left -= MIN(left, type_size_bytes(&compilation->ir, LLVMGlobalGetValueType(variable)));
-    return compilation->growth > 0 ? MIN(left / SHARE, MOST_BYTES) : 0;
+    return compilation->growth * (compilation->is_profiled ? MEASURED_BUDGET_FACTOR : 1) *
+           (budget.least_size + budget.share * MIN(heat->size, budget.program_size_limit));
 }

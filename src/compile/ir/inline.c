@@ -1,6 +1,9 @@
 /* Inlines the calls that save most time for their size, until a budget is spent. LLVM's inliner has already
  * taken what is small; it does not know what is hot, nor the emulation routines, which are linked after it.
- */
+ *
+ * LLVM does the copying, and refuses what cannot be copied: labels whose address is taken, setjmp, va_start.
+ * It gives a variable-sized array back at the end of the copy, so the stack must not be lowered yet. The
+ * callee's frame joins the caller's for good, so it must be small: see data_memory.c. */
 #include "compile/ir/heat.h"
 #include "compile/ir/passes.h"
 #include "support/bits.h"
@@ -15,28 +18,17 @@ typedef struct {
 } Site;
 typedef ARRAY(Site) SiteArray;
 
-/* Beyond this a function takes too long to schedule, and has more live values than any machine has registers.
- */
-enum { CALLER_SIZE_LIMIT = 3000, ROUND_LIMIT = 4 };
-
-static bool has_loops(const FunctionHeat *function)
-{
-    for (uint32_t index = 0; index < function->block_count; index++)
-        if (function->blocks[index].loop != NO_ID)
-            return true;
-    return false;
-}
-
 /* The call itself; what the callee could overlap with its caller; and what it gains from knowing its
  * arguments. */
 static double saving_of_one_call(const Compilation *compilation, IrValue call, const FunctionHeat *callee)
 {
-    double saved =
-        4 + LLVMGetNumArgOperands(call) + compilation->target.width_moves * (has_loops(callee) ? 1 : 2);
+    double saved = CALL_WORK + LLVMGetNumArgOperands(call) +
+                   compilation->target.width_moves * (has_loops(callee->blocks, callee->block_count) ? 1 : 2);
     for (unsigned index = 0; index < LLVMGetNumArgOperands(call); index++) {
         IrValue argument = LLVMGetOperand(call, index);
         if (LLVMIsConstant(argument) || LLVMIsAAllocaInst(argument))
-            saved += callee->work * (is_integer(LLVMTypeOf(argument)) ? 0.05 : 0.01);
+            saved +=
+                callee->work * (is_integer(LLVMTypeOf(argument)) ? KNOWN_NUMBER_GAIN : KNOWN_ADDRESS_GAIN);
     }
     return saved;
 }
@@ -44,6 +36,8 @@ static double saving_of_one_call(const Compilation *compilation, IrValue call, c
 static bool may_inline(IrValue call, const FunctionHeat *caller, const FunctionHeat *callee)
 {
     return callee && callee != caller && !callee->is_recursive &&
+           callee->frame_bytes <=
+               (caller->is_recursive ? INLINE_RECURSIVE_FRAME_BYTES : INLINE_FRAME_BYTES) &&
            !has_attribute(callee->function, "noinline") && !has_attribute(caller->function, "optnone") &&
            !has_attribute(caller->function, "optsize") &&
            !LLVMGetCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, attribute_kind("noinline")) &&
@@ -68,14 +62,18 @@ static SiteArray rank_sites(Compilation *compilation, const Heat *heat)
                 FunctionHeat *callee = direct_callee(call) ? heat_of(heat, direct_callee(call)) : NULL;
                 if (!may_inline(call, caller, callee) || caller->calls == 0)
                     continue;
+                double saving = saving_of_one_call(compilation, call, callee);
+                if (!has_one_use(callee->function) &&
+                    saving < callee->total_work * callee->size * INLINE_SHARE_FOR_AN_OPERATION)
+                    continue;
                 Site site = {call,
                              caller,
                              callee,
-                             caller->calls * block->frequency * saving_of_one_call(compilation, call, callee),
+                             caller->calls * block->frequency * saving,
                              (double)callee->size - target_instruction_size(&compilation->target, call),
                              sites.count};
                 if (heat_pays(compilation, heat, site.saved_work, site.added_size))
-                    ARRAY_PUSH(compilation->arena, sites, site);
+                    ARRAY_PUSH(compilation->scratch, sites, site);
             }
     if (sites.count)
         qsort(sites.items, sites.count, sizeof *sites.items, compare_sites);
@@ -99,11 +97,10 @@ ValueArray inline_hot_calls(Compilation *compilation)
 {
     ValueArray changed = {0};
     double budget = 0;
-    for (int round = 0;
-         round < ROUND_LIMIT && compilation->enables[OPTIMISE_INLINE] && compilation->growth > 0; round++) {
+    for (int round = 0; round < INLINE_ROUNDS; round++) {
         Heat heat = estimate_heat(compilation);
         if (round == 0)
-            budget = compilation->growth * (400 + MIN(heat.size, 4000) * 0.5);
+            budget = heat_budget(compilation, &heat, INLINE_BUDGET);
         SiteArray sites = rank_sites(compilation, &heat);
         bool has_inlined = false;
         ARRAY_EACH (site, sites) {
@@ -111,13 +108,13 @@ ValueArray inline_hot_calls(Compilation *compilation)
             double cost = is_last ? 0
                                   : (double)site->callee->size -
                                         target_instruction_size(&compilation->target, site->call);
-            if (cost > budget || site->caller->size + site->callee->size > CALLER_SIZE_LIMIT ||
+            if (cost > budget || site->caller->size + site->callee->size > INLINE_CALLER_SIZE ||
                 is_dead(site->caller->function) || !shim_inline_call(site->call))
                 continue;
             budget -= MAX(cost, 0);
             site->caller->size += site->callee->size;
             has_inlined = true;
-            add_once(compilation->arena, &changed, site->caller->function);
+            add_once(compilation->scratch, &changed, site->caller->function);
         }
         if (!has_inlined)
             break;
@@ -125,6 +122,6 @@ ValueArray inline_hot_calls(Compilation *compilation)
     ValueArray alive = {0};
     ARRAY_EACH (function, changed)
         if (!is_dead(*function))
-            ARRAY_PUSH(compilation->arena, alive, *function);
+            ARRAY_PUSH(compilation->scratch, alive, *function);
     return alive;
 }

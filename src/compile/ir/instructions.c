@@ -23,8 +23,8 @@ static void set_effects(const Ir *ir, IrValue function, Effects effects)
         ir_add_attribute(ir, function, "speculatable");
 }
 
-static IrValue declare(Compilation *compilation, const char *name, const MachineInstruction *model,
-                       Effects effects, LLVMTypeRef type)
+static IrValue declare(Compilation *compilation, const char *name, const Step *model, Effects effects,
+                       LLVMTypeRef type)
 {
     const Ir *ir = &compilation->ir;
     for (uint32_t variant = 0;; variant++) {
@@ -50,8 +50,8 @@ static IrValue declare(Compilation *compilation, const char *name, const Machine
     }
 }
 
-IrValue call_instruction(Compilation *compilation, const char *name, const MachineInstruction *model,
-                         Effects effects, LLVMTypeRef result, IrValue *inputs, size_t input_count)
+IrValue call_instruction(Compilation *compilation, const char *name, const Step *model, Effects effects,
+                         LLVMTypeRef result, IrValue *inputs, size_t input_count)
 {
     LLVMTypeRef *types = ARENA_NEW(compilation->arena, LLVMTypeRef, input_count);
     for (size_t index = 0; index < input_count; index++)
@@ -64,7 +64,7 @@ IrValue call_operation(Compilation *compilation, OperationId operation, LLVMType
                        size_t input_count)
 {
     const Operation *described = &compilation->machine->operations.items[operation];
-    MachineInstruction model = {.opcode = MACHINE_OPERATION, .operation = operation, .unit = NO_ID};
+    Step model = {.opcode = MACHINE_OPERATION, .operation = operation, .unit = NO_ID};
     /* A slow operation should not run on paths that do not need it. */
     bool is_cheap = !(described->flags & OPERATION_MAY_TRAP) &&
                     target_latency_cycles(&compilation->target, operation) <= 6;
@@ -95,7 +95,7 @@ IrValue output_of(const Compilation *compilation, IrValue call, uint32_t index)
     return has_several ? LLVMBuildExtractValue(compilation->ir.builder, call, index, "") : call;
 }
 
-const MachineInstruction *instruction_of(const Compilation *compilation, IrValue function)
+const Step *instruction_of(const Compilation *compilation, IrValue function)
 {
     LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
         function, LLVMAttributeFunctionIndex, INSTRUCTION_ATTRIBUTE, strlen(INSTRUCTION_ATTRIBUTE));

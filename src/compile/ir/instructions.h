@@ -1,6 +1,6 @@
 /* Instruction functions: how IR holds what only the machine understands.
  *
- * Each is a declaration that stands for one MachineInstruction without operands. Its attributes tell the
+ * Each is a declaration that stands for one Step without operands. Its attributes tell the
  * optimiser what it may do with a call, and selection turns the call's arguments and results into the
  * operands. */
 #ifndef COMPILE_IR_INSTRUCTIONS_H
@@ -15,8 +15,8 @@ typedef enum {
 } Effects;
 
 /* Calls with the same name and types share one declaration, so the name must say all that `model` does. */
-IrValue call_instruction(Compilation *compilation, const char *name, const MachineInstruction *model,
-                         Effects effects, LLVMTypeRef result, IrValue *inputs, size_t input_count);
+IrValue call_instruction(Compilation *compilation, const char *name, const Step *model, Effects effects,
+                         LLVMTypeRef result, IrValue *inputs, size_t input_count);
 /* An operation that only computes. */
 IrValue call_operation(Compilation *compilation, OperationId operation, LLVMTypeRef result, IrValue *inputs,
                        size_t input_count);
@@ -25,5 +25,5 @@ LLVMTypeRef outputs_type(const Compilation *compilation, uint32_t count);
 /* Of a call that has such a type. */
 IrValue output_of(const Compilation *compilation, IrValue call, uint32_t index);
 /* NULL for an ordinary function. */
-const MachineInstruction *instruction_of(const Compilation *compilation, IrValue function);
+const Step *instruction_of(const Compilation *compilation, IrValue function);
 #endif

@@ -1,11 +1,14 @@
 /* Linking with the runtime and the C library, by symbol. A library is read lazily and only while something is
- * undefined, so what a program does not use costs no time. */
+ * undefined, so what a program does not use costs no time.
+ *
+ * A routine that is linked after the program's definitions were hidden brings its own copy of all that it
+ * uses. That is right only while such routines, which are arithmetic, <math.h> and <string.h>, share no
+ * state. */
 #include "compile/abi.h"
 #include "compile/ir/passes.h"
 #include "shim/ir.h"
 
 #include <llvm-c/BitReader.h>
-#include <llvm-c/Comdat.h>
 #include <string.h>
 
 #define HAS_PREFIX "__tta_has_"
@@ -13,7 +16,8 @@
 static bool is_defined_by_compiler(const char *name)
 {
     return has_prefix(name, "llvm.") || has_prefix(name, "tta.") || has_prefix(name, HAS_PREFIX) ||
-           !strcmp(name, "_end") || !strcmp(name, "__tta_entry_stack") || !strcmp(name, "__tta_long_jump");
+           has_prefix(name, FACT_PREFIX) || !strcmp(name, OWN_WRITE) || !strcmp(name, "_end") ||
+           !strcmp(name, "__tta_entry_stack") || !strcmp(name, "__tta_long_jump");
 }
 
 static void list_if_missing(Arena *arena, IrValue global, StringArray *names)
@@ -39,7 +43,7 @@ IrValue find_symbol(LLVMModuleRef module, const char *name)
     return symbol ? symbol : LLVMGetNamedGlobalAlias(module, name, strlen(name));
 }
 
-static LLVMModuleRef open_library(Compilation *compilation, const char *name)
+LLVMModuleRef open_library(Compilation *compilation, const char *name)
 {
     const char *path = abi_file(compilation->arena, compilation->abi, name, compilation->diagnostics);
     LLVMMemoryBufferRef contents;
@@ -85,7 +89,7 @@ static void define_machine_facts(Compilation *compilation)
             continue;
         OperationId operation = machine_find_operation(compilation->machine, name + strlen(HAS_PREFIX));
         LLVMSetInitializer(variable, ir_constant(LLVMGlobalGetValueType(variable),
-                                                 target_can_use(&compilation->target, operation)));
+                                                 target_has(&compilation->target, operation)));
         LLVMSetGlobalConstant(variable, true);
         LLVMSetLinkage(variable, LLVMInternalLinkage);
     }
@@ -97,47 +101,6 @@ void link_libraries(Compilation *compilation)
         link_library(compilation, "runtime.bc");
     while (link_library(compilation, "libc.bc"));
     define_machine_facts(compilation);
-}
-
-bool is_shared_symbol(const Compilation *compilation, const char *name)
-{
-    static const char *const FIXED[] = {"_start", "_exit", PROGRAM_EXIT_STATUS, PROGRAM_TRAP_KIND,
-                                        PROGRAM_TRAP_ADDRESS};
-    for (size_t index = 0; index < COUNT_OF(FIXED); index++)
-        if (!strcmp(name, FIXED[index]))
-            return true;
-    ARRAY_EACH (kept, compilation->kept_symbols)
-        if (!strcmp(name, *kept))
-            return true;
-    return false;
-}
-
-static void hide(Compilation *compilation, IrValue global)
-{
-    const char *name = value_name(global);
-    if (LLVMIsDeclaration(global) || has_prefix(name, "llvm.") || name[0] == OWN_PREFIX)
-        return;
-    if (!LLVMIsAGlobalAlias(global))
-        LLVMSetComdat(global, NULL);
-    LLVMSetVisibility(global, LLVMDefaultVisibility);
-    if (is_shared_symbol(compilation, name) && !has_local_linkage(global)) {
-        LLVMSetLinkage(global, LLVMExternalLinkage);
-        return;
-    }
-    LLVMSetLinkage(global, LLVMInternalLinkage);
-    if (LLVMIsAFunction(global))
-        set_value_name(global, arena_format(compilation->arena, "%c%s", OWN_PREFIX, name));
-}
-
-void hide_definitions(Compilation *compilation)
-{
-    LLVMModuleRef module = compilation->ir.module;
-    FUNCTIONS_EACH(function, module)
-    hide(compilation, function);
-    VARIABLES_EACH(variable, module)
-    hide(compilation, variable);
-    LIST_EACH(alias, LLVMGetFirstGlobalAlias(module), LLVMGetNextGlobalAlias)
-    hide(compilation, alias);
 }
 
 void prepare_function(Compilation *compilation, IrValue function)
@@ -176,6 +139,7 @@ void link_routines(Compilation *compilation)
     DEFINITIONS_EACH(function, module)
     map_put_number(&known, (uintptr_t)function, 0);
     link_libraries(compilation);
+    fold_facts(compilation);
     ValueArray added = {0};
     DEFINITIONS_EACH(function, module)
     if (map_get_number(&known, (uintptr_t)function) == NO_ID)

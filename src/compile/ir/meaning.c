@@ -1,8 +1,12 @@
+/* The IR must give the simulator's result for every input, also where C would leave it open: for a shift by
+ * the width or more, and for a value that passes from a step of 32 bits to one of 64. */
 #include "compile/ir/meaning.h"
 
 #include "compile/ir/instructions.h"
 #include "compile/ir/walk.h"
+#include "llvm_ir/lanes.h"
 #include "machine/dag.h"
+#include "machine/evaluate.h"
 #include "support/bits.h"
 
 #include <stdlib.h>
@@ -59,8 +63,37 @@ static const Stem FLOAT_STEMS[] = {
     {NULL, 0, 0, NULL},
 };
 
-static IrValue build_stem(const Ir *ir, const Stem *stems, const char *name, IrValue *inputs, uint32_t count)
+#define SHIFT_PREFIX "tta.pattern.shift."
+
+LLVMOpcode meaning_shift_opcode(IrValue instruction)
 {
+    IrValue callee = direct_callee(instruction);
+    return callee && has_prefix(value_name(callee), SHIFT_PREFIX)
+               ? (LLVMOpcode)strtoul(value_name(callee) + strlen(SHIFT_PREFIX), NULL, 10)
+               : 0;
+}
+
+/* A right shift by more than the width gives 0. Other counts wrap. */
+static IrValue build_shift(const Meaning *meaning, LLVMOpcode opcode, IrValue value, IrValue count)
+{
+    const Ir *ir = &meaning->compilation->ir;
+    unsigned width_bits = ir_width(value);
+    if (meaning->is_pattern && !LLVMIsConstant(count))
+        return ir_call_named(
+            ir, arena_format(meaning->compilation->arena, SHIFT_PREFIX "%u.i%u", opcode, width_bits),
+            LLVMTypeOf(value), IR_VALUES(value, count));
+    IrValue shifted = ir_binary(ir, opcode, value, ir_binary_constant(ir, LLVMAnd, count, width_bits - 1));
+    if (opcode == LLVMShl)
+        return shifted;
+    return ir_select(ir,
+                     ir_compare_constant(ir, opcode == LLVMAShr ? LLVMIntSGT : LLVMIntUGT, count, width_bits),
+                     LLVMConstNull(LLVMTypeOf(value)), shifted);
+}
+
+static IrValue build_stem(const Meaning *meaning, const Stem *stems, const char *name, IrValue *inputs,
+                          uint32_t count)
+{
+    const Ir *ir = &meaning->compilation->ir;
     for (const Stem *stem = stems; stem->stem; stem++) {
         if (strcmp(stem->stem, name) != 0)
             continue;
@@ -71,9 +104,8 @@ static IrValue build_stem(const Ir *ir, const Stem *stems, const char *name, IrV
         if (stem->form == FORM_COMPARE)
             return ir_compare(ir, stem->code, inputs[0], inputs[1]);
         bool shifts = stem->code == LLVMShl || stem->code == LLVMAShr || stem->code == LLVMLShr;
-        return ir_binary(ir, stem->code, inputs[0],
-                         shifts ? ir_binary_constant(ir, LLVMAnd, inputs[1], ir_width(inputs[0]) - 1)
-                                : inputs[1]);
+        return shifts ? build_shift(meaning, stem->code, inputs[0], inputs[1])
+                      : ir_binary(ir, stem->code, inputs[0], inputs[1]);
     }
     return NULL;
 }
@@ -90,8 +122,9 @@ static IrValue extend(const Ir *ir, IrValue value, unsigned from_bits, bool with
     return ir_reinterpret(ir, ir_resize(ir, value, from_bits), LLVMTypeOf(value), with_sign);
 }
 
-static IrValue build_integer(Arena *arena, const Ir *ir, const char *stem, IrValue *in, uint32_t count)
+static IrValue build_integer(const Meaning *meaning, const char *stem, IrValue *in, uint32_t count)
 {
+    const Ir *ir = &meaning->compilation->ir;
 #define IS(name) (!strcmp(stem, name))
     if (IS("neg"))
         return LLVMBuildNeg(ir->builder, in[0], "");
@@ -117,14 +150,16 @@ static IrValue build_integer(Arena *arena, const Ir *ir, const char *stem, IrVal
     if (has_prefix(stem, "sh") && stem[letters]) { /* shl1add, shru16 */
         IrValue shift = ir_constant(LLVMTypeOf(in[0]), strtoul(stem + letters, NULL, 10));
         IrValue shifted =
-            build_stem(ir, INTEGER_STEMS, arena_substring(arena, stem, letters), IR_VALUES(in[0], shift));
+            build_stem(meaning, INTEGER_STEMS, arena_substring(meaning->compilation->arena, stem, letters),
+                       IR_VALUES(in[0], shift));
         return count == 2 ? ir_binary(ir, LLVMAdd, shifted, in[1]) : shifted;
     }
-    return build_stem(ir, INTEGER_STEMS, stem, in, count);
+    return build_stem(meaning, INTEGER_STEMS, stem, in, count);
 }
 
-static IrValue build_float(const Ir *ir, const char *stem, IrValue *in, uint32_t count)
+static IrValue build_float(const Meaning *meaning, const char *stem, IrValue *in, uint32_t count)
 {
+    const Ir *ir = &meaning->compilation->ir;
     if (IS("neg"))
         return LLVMBuildFNeg(ir->builder, in[0], "");
     if (IS("abs"))
@@ -139,7 +174,7 @@ static IrValue build_float(const Ir *ir, const char *stem, IrValue *in, uint32_t
         return ir_binary(ir, IS("mac") ? LLVMFAdd : LLVMFSub, in[0], ir_binary(ir, LLVMFMul, in[1], in[2]));
     if (IS("square"))
         return ir_binary(ir, LLVMFMul, in[0], in[0]);
-    return build_stem(ir, FLOAT_STEMS, stem, in, count);
+    return build_stem(meaning, FLOAT_STEMS, stem, in, count);
 #undef IS
 }
 
@@ -152,15 +187,35 @@ static LLVMTypeRef kind_type(const Ir *ir, OperandKind kind)
                                    : ir->f64;
 }
 
+/* `chs` and `chsu`, whose results fill 32 bits. */
+static IrValue saturate_half(const Ir *ir, IrValue half, double least, double most)
+{
+    IrValue value = LLVMBuildFPExt(ir->builder, half, ir->f32, "");
+    IrValue low = LLVMConstReal(ir->f32, least), high = LLVMConstReal(ir->f32, most);
+    value = ir_select(ir, LLVMBuildFCmp(ir->builder, LLVMRealOLT, value, low, ""), low, value);
+    value = ir_select(ir, LLVMBuildFCmp(ir->builder, LLVMRealOGT, value, high, ""), high, value);
+    return ir_select(ir, LLVMBuildFCmp(ir->builder, LLVMRealUNO, value, value, ""), ir_i32(ir, 0),
+                     LLVMBuildFPToSI(ir->builder, value, ir->i32, ""));
+}
+
 static IrValue build_conversion(const Ir *ir, OperandKind from, OperandKind to, IrValue value)
 {
+    value = ir_reinterpret(ir, value, kind_type(ir, from), false);
+    if (to.type != OPERAND_TYPE_FLOAT && to.width_bits == 16)
+        return to.type == OPERAND_TYPE_SIGNED ? saturate_half(ir, value, INT16_MIN, INT16_MAX)
+                                              : saturate_half(ir, value, 0, UINT16_MAX);
     LLVMOpcode opcode = from.width_bits < to.width_bits ? LLVMFPExt : LLVMFPTrunc;
     if (from.type != OPERAND_TYPE_FLOAT)
         opcode = from.type == OPERAND_TYPE_SIGNED ? LLVMSIToFP : LLVMUIToFP;
     else if (to.type != OPERAND_TYPE_FLOAT)
         opcode = to.type == OPERAND_TYPE_SIGNED ? LLVMFPToSI : LLVMFPToUI;
-    return LLVMBuildCast(ir->builder, opcode, ir_reinterpret(ir, value, kind_type(ir, from), false),
-                         kind_type(ir, to), "");
+    return LLVMBuildCast(ir->builder, opcode, value, kind_type(ir, to), "");
+}
+
+static IrValue as_pointer(const Meaning *meaning, IrValue address)
+{
+    const Ir *ir = &meaning->compilation->ir;
+    return ir_reinterpret(ir, address, LLVMPointerTypeInContext(ir->context, meaning->address_space), false);
 }
 
 static void build_access(const Meaning *meaning, const Operation *operation, const IrValue *inputs,
@@ -171,8 +226,7 @@ static void build_access(const Meaning *meaning, const Operation *operation, con
     bool adds_offset = operation->flags & OPERATION_ADDS_OFFSET;
     bool swaps = size_bytes > 1 && !(operation->flags & OPERATION_IS_BIG_ENDIAN) == ir->big_endian;
     LLVMTypeRef type = ir_integer_type(ir, 8 * size_bytes);
-    IrValue base =
-        ir_reinterpret(ir, inputs[0], LLVMPointerTypeInContext(ir->context, meaning->address_space), false);
+    IrValue base = as_pointer(meaning, inputs[0]);
     if (adds_offset)
         base = ir_offset(ir, base, ir_resize(ir, inputs[1], 32));
     for (uint32_t index = 0; index < operation->element_count; index++) {
@@ -222,10 +276,11 @@ static bool build_base(const Meaning *meaning, OperationId id, const IrValue *in
     if (name[0] == 'c')
         result = build_conversion(ir, first, operation->operands[1], inputs[0]);
     else if (is_float)
-        result = build_float(ir, arena_substring(arena, name, strlen(name) - 1), in, operation->input_count);
+        result =
+            build_float(meaning, arena_substring(arena, name, strlen(name) - 1), in, operation->input_count);
     else
         result = build_integer(
-            arena, ir,
+            meaning,
             arena_substring(arena, name,
                             strchr(name, '_') ? strcspn(name, "_") : strlen(name) - (is_wide ? 2 : 0)),
             in, operation->input_count);
@@ -234,11 +289,77 @@ static bool build_base(const Meaning *meaning, OperationId id, const IrValue *in
     return result != NULL;
 }
 
-static IrValue dag_value(const Ir *ir, DagValue value, const IrValue *inputs, IrValue *const *results)
+static IrValue as_vector(const Ir *ir, IrValue value, OperandKind kind)
+{
+    value = ir_resize(ir, value, kind.width_bits);
+    /* So that no wide integer is left, even at -O0. */
+    return ir_bitcast(ir, LLVMIsABitCastInst(value) ? LLVMGetOperand(value, 0) : value,
+                      LLVMVectorType(ir_integer_type(ir, kind.width_bits / kind.lanes), kind.lanes));
+}
+
+void build_vector_meaning(const Meaning *meaning, const Operation *operation, const IrValue *inputs,
+                          IrValue *outputs)
+{
+    const Ir *ir = &meaning->compilation->ir;
+    IrValue in[3] = {0}, result;
+    for (uint32_t index = 0; index < operation->input_count; index++)
+        in[index] = operation->operands[index].lanes
+                        ? as_vector(ir, inputs[index], operation->operands[index])
+                        : inputs[index];
+    VectorFamily family = operation->vector.family;
+    if (operation->access_maus) {
+        uint32_t alignment_bytes = vector_is_unaligned(operation->vector) ? 1 : operation->access_maus;
+        IrValue pointer = as_pointer(meaning, in[0]);
+        result = in[1]
+                     ? ir_store(ir, in[1], pointer, alignment_bytes)
+                     : ir_load(ir, LLVMVectorType(ir->i8, operation->access_maus), pointer, alignment_bytes);
+        LLVMSetVolatile(result, meaning->is_volatile);
+    } else if (family == VECTOR_ADDSAT || family == VECTOR_SUBSAT) { /* LLVM would not find these again */
+        result = ir_intrinsic(ir, family == VECTOR_ADDSAT ? "llvm.sadd.sat" : "llvm.ssub.sat", in, 2);
+    } else {
+        /* LLVM counts lanes from the lowest address, in either byte order. */
+        Operation by_lanes = *operation;
+        by_lanes.flags &= ~(uint32_t)OPERATION_IS_BIG_ENDIAN;
+        result = ir_vector_operation((LaneBuilder){ir, vector_lanes, false}, &by_lanes, in);
+    }
+    if (operation->output_count)
+        outputs[0] = operation->operands[operation->input_count].lanes
+                         ? ir_bitcast(ir, result, ir_integer_type(ir, vector_bits(operation->vector)))
+                         : LLVMBuildExtractElement(ir->builder, result, ir_i32(ir, 0), "");
+}
+
+static IrValue dag_value(const Ir *ir, DagValue value, OperandKind kind, const IrValue *inputs,
+                         IrValue *const *results)
 {
     if (value.kind == DAG_CONSTANT)
-        return ir_i64(ir, value.constant);
+        return ir_resize_signed(ir, ir_i64(ir, value.constant), MAX(kind.width_bits, 64));
     return value.kind == DAG_INPUT ? inputs[value.index] : results[value.index][value.output];
+}
+
+bool meaning_extends_port(OperationId operation, uint32_t input, uint32_t port_bits)
+{
+    if (!operation_is_evaluable(operation))
+        return true;
+    const Operation *described = &base_operations[operation];
+    uint64_t inputs[OPERATION_OPERAND_LIMIT], usual[OPERATION_OPERAND_LIMIT], narrow[OPERATION_OPERAND_LIMIT];
+    uint32_t widths[OPERATION_OPERAND_LIMIT];
+    for (uint32_t index = 0; index < described->input_count; index++) {
+        inputs[index] = index == input ? UINT64_C(1) << (port_bits - 1) : 3;
+        widths[index] = index == input ? port_bits : dag_operand_bits(described, index);
+    }
+    return operation_evaluate(operation, inputs, NULL, usual) ||
+           operation_evaluate(operation, inputs, widths, narrow) || usual[0] != narrow[0];
+}
+
+/* Whether a step of 64 bits sees the sign of a value of 32 in its upper half. */
+static bool passes_sign(const Dag *dag, const DagStep *step, uint32_t input)
+{
+    DagValue value = step->inputs[input];
+    if (value.kind == DAG_INPUT)
+        return step->operation < BASE_OPERATION_COUNT && meaning_extends_port(step->operation, input, 32);
+    OperationId source = dag->steps.items[value.index].operation;
+    return source == OPERATION_SXBW || source == OPERATION_SXQW || source == OPERATION_SXHW ||
+           (source < BASE_OPERATION_COUNT && base_operations[source].flags & OPERATION_SIGN_EXTENDS);
 }
 
 bool build_dag_meaning(Meaning *meaning, const Operation *operation, const Dag *dag, const IrValue *inputs,
@@ -254,15 +375,29 @@ bool build_dag_meaning(Meaning *meaning, const Operation *operation, const Dag *
             if ((part->output_count == 0) != pass)
                 continue;
             IrValue operands[OPERATION_OPERAND_LIMIT];
-            for (uint32_t input = 0; input < part->input_count; input++)
-                operands[input] = dag_value(&compilation->ir, step->inputs[input], inputs, results);
+            for (uint32_t input = 0; input < part->input_count; input++) {
+                operands[input] =
+                    dag_value(&compilation->ir, step->inputs[input], part->operands[input], inputs, results);
+                if (dag_operand_bits(part, input) == 64 && ir_width(operands[input]) == 32 &&
+                    passes_sign(dag, step, input))
+                    operands[input] = ir_resize_signed(&compilation->ir, operands[input], 64);
+            }
             results[index] = ARENA_NEW(compilation->arena, IrValue, part->output_count);
             if (!build_meaning(meaning, step->operation, operands, results[index]))
                 return false;
         }
     for (uint32_t index = 0; index < operation->output_count; index++)
-        outputs[index] = dag_value(&compilation->ir, dag->outputs[index], inputs, results);
+        outputs[index] = dag_value(&compilation->ir, dag->outputs[index],
+                                   operation->operands[operation->input_count + index], inputs, results);
     return true;
+}
+
+bool has_wide_operand(const Machine *machine, const Operation *operation)
+{
+    for (uint32_t index = 0; index < operation->input_count + operation->output_count; index++)
+        if (operand_is_wide(machine, operation, index))
+            return true;
+    return false;
 }
 
 static void build_call(const Meaning *meaning, OperationId id, const IrValue *inputs, IrValue *outputs)
@@ -272,8 +407,7 @@ static void build_call(const Meaning *meaning, OperationId id, const IrValue *in
     IrValue words[OPERATION_OPERAND_LIMIT];
     for (uint32_t index = 0; index < operation->input_count; index++)
         words[index] = ir_resize(&compilation->ir, inputs[index], compilation->abi.word_bits);
-    MachineInstruction model = {
-        .opcode = MACHINE_OPERATION, .operation = id, .unit = NO_ID, .is_volatile = true};
+    Step model = {.opcode = MACHINE_OPERATION, .operation = id, .unit = NO_ID, .is_volatile = true};
     IrValue call = call_instruction(
         compilation, arena_format(compilation->arena, "%s.step", operation->name), &model, EFFECTS_HIDDEN,
         outputs_type(compilation, operation->output_count), words, operation->input_count);
@@ -288,7 +422,12 @@ bool build_meaning(Meaning *meaning, OperationId id, const IrValue *inputs, IrVa
         return true;
     if (id >= BASE_OPERATION_COUNT && operation->dag_count)
         return build_dag_meaning(meaning, operation, &operation->dags[0], inputs, outputs);
-    if (meaning->uses_machine && target_can_use(&meaning->compilation->target, id) &&
+    if (operation_is_vector(operation)) {
+        build_vector_meaning(meaning, operation, inputs, outputs);
+        return true;
+    }
+    if (meaning->uses_machine && target_has(&meaning->compilation->target, id) &&
+        !has_wide_operand(meaning->compilation->machine, operation) &&
         !(operation->flags &
           (OPERATION_READS_MEMORY | OPERATION_WRITES_MEMORY | OPERATION_IS_BRANCH | OPERATION_IS_CALL))) {
         build_call(meaning, id, inputs, outputs);

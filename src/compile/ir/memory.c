@@ -1,9 +1,15 @@
 /* Block copies and fills. A short one is left for selection to write out. A longer one whose alignment is
  * known becomes a loop over words, which keeps its alias facts and is pipelined like any other. The rest are
- * calls. */
+ * calls.
+ *
+ * A loop over words needs both addresses aligned and the blocks apart or the same; it may make no trip. A
+ * volatile operation never becomes a call, since the routines may read a byte twice or be optimised away, and
+ * nor does one outside the default address space, which they cannot reach. */
 #include "compile/ir/passes.h"
 #include "shim/ir.h"
 #include "support/bits.h"
+
+#include <string.h>
 
 typedef struct {
     IrValue call, target, source, byte; /* no `source` in a fill, no `byte` in a copy */
@@ -22,7 +28,7 @@ static bool is_in_default_space(const Compilation *compilation, IrValue pointer)
 {
     return !pointer ||
            machine_data_space(compilation->machine, LLVMGetPointerAddressSpace(LLVMTypeOf(pointer))) ==
-               compilation->target.default_space;
+               compilation->target.data_space;
 }
 
 /* Moves the first `size` bytes, a multiple of the unit. `descends` is a condition, or NULL for false. */
@@ -68,21 +74,20 @@ static void loop_over_units(const Ir *ir, const BlockOperation *operation, uint6
         LLVMRemoveCallSiteEnumAttribute(call, index + 1, attribute_kind("dereferenceable"));
         LLVMRemoveCallSiteEnumAttribute(call, index + 1, attribute_kind("align"));
     }
+    /* These describe the fields by their distance from the start. */
+    LLVMSetMetadata(call, LLVMGetMDKindIDInContext(ir->context, "tbaa.struct", strlen("tbaa.struct")), NULL);
     LLVMSetOperand(call, 2, ir_constant(LLVMTypeOf(LLVMGetOperand(call, 2)), rest_bytes));
     if (!rest_bytes)
         replace_instruction(call, NULL);
 }
 
-static void call_library(const Ir *ir, const BlockOperation *operation, IrValue size, bool may_overlap)
+static void call_library(const Ir *ir, const BlockOperation *operation, IrValue size, const char *routine)
 {
     IrValue second = operation->source ? ir_reinterpret(ir, operation->source, ir->pointer, false)
                                        : ir_resize(ir, operation->byte, 32);
-    IrValue call = ir_call_named(
-        ir,
-        operation->byte ? "memset"
-        : may_overlap   ? "memmove"
-                        : "memcpy",
-        ir->pointer, IR_VALUES(ir_reinterpret(ir, operation->target, ir->pointer, false), second, size));
+    IrValue call =
+        ir_call_named(ir, routine, ir->pointer,
+                      IR_VALUES(ir_reinterpret(ir, operation->target, ir->pointer, false), second, size));
     /* Or the optimiser would make it an intrinsic again. */
     LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
                              LLVMCreateEnumAttribute(ir->context, attribute_kind("nobuiltin"), 0));
@@ -97,7 +102,8 @@ static bool lower_block_operation(Compilation *compilation, IrValue call)
     operation.unit_bytes = MIN(compilation->abi.word_bits / 8, argument_alignment(call, 0));
     if (operation.source)
         operation.unit_bytes = MIN(operation.unit_bytes, argument_alignment(call, 1));
-    bool may_overlap = LLVMIsAMemMoveInst(call) != NULL, is_small = compilation->target.optimises_for_size;
+    bool may_overlap = LLVMIsAMemMoveInst(call) != NULL,
+         is_small = has_attribute(enclosing_function(call), "optsize");
     uint64_t size_bytes = 0;
     bool is_constant = is_number(LLVMGetOperand(call, 2), &size_bytes);
     if (is_constant && (size_bytes <= 8 || size_bytes / operation.unit_bytes <= (is_small ? 4 : 8)))
@@ -110,11 +116,16 @@ static bool lower_block_operation(Compilation *compilation, IrValue call)
         loop_over_units(ir, &operation, size_bytes);
         return true;
     }
-    if (is_whole && !may_overlap && !(~shim_known_bits(size, call).zeros & (operation.unit_bytes - 1))) {
+    is_whole &= !(~shim_known_bits(size, call).zeros & (operation.unit_bytes - 1));
+    if (is_whole && !may_overlap) {
         build_loop(ir, &operation, size, NULL);
-    } else if (is_in_default_space(compilation, operation.target) &&
+    } else if (!operation.is_volatile && is_in_default_space(compilation, operation.target) &&
                is_in_default_space(compilation, operation.source)) {
-        call_library(ir, &operation, size, may_overlap);
+        call_library(ir, &operation, size,
+                     operation.byte ? "memset"
+                     : !may_overlap ? "memcpy"
+                     : is_whole     ? "__tta_move_words"
+                                    : "memmove");
     } else {
         operation.unit_bytes = 1;
         build_loop(ir, &operation, size,

@@ -1,30 +1,25 @@
 /* Two guesses at branch odds that LLVM does not make (after Ball and Larus, 1993): two numbers are seldom
- * equal, and a small loop that only its data ends, such as a search, is short. */
+ * equal, and a small loop that only its data ends, such as a search, is short. Only weights are
+ * written, so a wrong guess costs only time. */
 #include "compile/ir/loops.h"
 #include "compile/ir/passes.h"
+#include "compile/ir/tuning.h"
 
 #include <string.h>
 
-static void set_odds(const Ir *ir, IrValue branch, uint32_t if_true, uint32_t if_false)
+void set_odds(const Ir *ir, IrValue branch, uint32_t if_true, uint32_t if_false)
 {
-    unsigned kind = LLVMGetMDKindIDInContext(ir->context, "prof", strlen("prof"));
-    LLVMMetadataRef parts[] = {
-        LLVMMDStringInContext2(ir->context, "branch_weights", strlen("branch_weights")),
-        LLVMValueAsMetadata(ir_i32(ir, if_true)), LLVMValueAsMetadata(ir_i32(ir, if_false))};
-    if (!LLVMGetMetadata(branch, kind))
-        LLVMSetMetadata(
-            branch, kind,
-            LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, parts, COUNT_OF(parts))));
+    if (!LLVMGetMetadata(branch, LLVMGetMDKindIDInContext(ir->context, "prof", strlen("prof"))))
+        ir_set_odds(ir, branch, if_true, if_false);
 }
 
 static bool is_search(const Compilation *compilation, const LoopNest *nest, const SimpleLoop *loop)
 {
-    enum { SMALL_SIZE = 32 };
     uint32_t size = 0;
     ARRAY_EACH (block, loop->blocks)
         BLOCK_EACH(instruction, nest->blocks[*block].block)
     size += target_instruction_size(&compilation->target, instruction);
-    return loop->is_innermost && size <= SMALL_SIZE && !nest->blocks[loop->header].has_counted_exit;
+    return loop->is_innermost && size <= SEARCH_SIZE && !nest->blocks[loop->header].has_counted_exit;
 }
 
 static bool is_equality_of_variables(IrValue test)
@@ -36,11 +31,11 @@ static bool is_equality_of_variables(IrValue test)
 
 void guess_odds(Compilation *compilation, IrValue function)
 {
-    enum { SEARCH_TRIPS = 6, UNEQUAL_ODDS = 4 };
-    if (LLVMCountBasicBlocks(function) == 1 || !compilation->enables[OPTIMISE_ODDS])
+    if (LLVMCountBasicBlocks(function) == 1)
         return;
-    LoopNest nest = find_loop_nest(compilation->arena, function);
-    bool *searches = ARENA_NEW(compilation->arena, bool, nest.block_count);
+    run_function_passes(compilation, function, "loop-simplify");
+    LoopNest nest = find_loop_nest(compilation->scratch, function);
+    bool *searches = ARENA_NEW(compilation->scratch, bool, nest.block_count);
     ARRAY_EACH (loop, nest.loops)
         searches[loop->header] = is_search(compilation, &nest, loop);
     for (uint32_t block = 0; block < nest.block_count; block++) {

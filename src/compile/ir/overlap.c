@@ -4,7 +4,18 @@
  * stretches. If they are apart it runs as one that knows so, and else as a copy that does not.
  *
  * Where the stride is no constant, the scheduler cannot compute distances. So a loop is marked if its stride
- * is known to clear all that one trip touches. */
+ * clears all that one trip touches, which may take a test and a copy too.
+ *
+ * What must hold:
+ * - No length of a stretch wraps around. Either the loop is one block, so that it really touches both ends,
+ *   or its count and its steps are small.
+ * - A stride is factor * unit in whole numbers: the unit is not zero, and small enough, by proof or by test.
+ * - The loop has no volatile access, no call with effects, and no label whose address is taken.
+ * - What a test shows holds for one entry into the loop. The copy, which has no such tags, lies on every way
+ *   from one entry to the next, as far as any pass can tell.
+ *
+ * LLVM's loop access analysis is not used: it tests all of a loop's pointers or none, and gives up on a
+ * loop that has one access through a loaded index, or a dependence that a vector could not keep. */
 #include "compile/ir/heat.h"
 #include "compile/ir/loops.h"
 #include "compile/ir/passes.h"
@@ -13,7 +24,9 @@
 
 #include <stdlib.h>
 
-enum { ACCESS_LIMIT = 48, TEST_LIMIT = 6, SIZE_LIMIT = 120, LEAST_TRIPS = 8, REACH_BYTES = 1 << 20 };
+enum { ACCESS_LIMIT = 48 };
+/* Constants are below the first, and strides and stretches below the second, so that no sum of them wraps. */
+enum { REACH_BYTES = 1 << 20, STRETCH_BYTES = 1 << 28 };
 
 /* Accesses at constant distances. */
 typedef struct {
@@ -24,6 +37,7 @@ typedef struct {
 
 typedef struct {
     uint32_t first, second;
+    bool is_only_antidependent; /* their types show that no load reads what was stored */
 } StreamPair;
 
 typedef struct {
@@ -36,12 +50,19 @@ typedef struct {
     ARRAY(Stream) streams;
     ARRAY(StreamPair) conflicts; /* a stream that stores is in conflict with itself too */
     uint32_t size;
-    IrValue are_apart;
+    IrValue test; /* if any, the loop needs a copy for when it fails */
+    bool has_independent_trips;
 } Sweep;
+
+/* What copies of loops may cost, and how hot the current function is. */
+typedef struct {
+    const Heat *heat;
+    double calls, budget;
+} Allowance;
 
 static void add_access(Sweep *sweep, IrValue access)
 {
-    Arena *arena = sweep->compilation->arena;
+    Arena *arena = sweep->compilation->scratch;
     bool stores = LLVMIsAStoreInst(access);
     int64_t size_bytes = (int64_t)type_size_bytes(&sweep->compilation->ir,
                                                   LLVMTypeOf(stores ? LLVMGetOperand(access, 0) : access)),
@@ -74,6 +95,9 @@ static bool find_streams(Sweep *sweep)
 {
     bool stores = false;
     ARRAY_EACH (block, sweep->loop->blocks)
+        if (!shim_can_copy_block(sweep->nest->blocks[*block].block))
+            return false;
+    ARRAY_EACH (block, sweep->loop->blocks)
         BLOCK_EACH(instruction, sweep->nest->blocks[*block].block)
         {
             IrValue callee = direct_callee(instruction);
@@ -83,7 +107,7 @@ static bool find_streams(Sweep *sweep)
             if ((LLVMIsACallInst(instruction) &&
                  !(callee && (is_annotation(callee) || has_attribute(callee, "speculatable")))) ||
                 (is_access && (LLVMGetVolatile(instruction) || sweep->accesses.count == ACCESS_LIMIT)) ||
-                sweep->size > SIZE_LIMIT)
+                sweep->size > OVERLAP_LOOP_SIZE)
                 return false;
             if (is_access)
                 add_access(sweep, instruction);
@@ -91,22 +115,31 @@ static bool find_streams(Sweep *sweep)
     return stores;
 }
 
+static void add_conflict(Sweep *sweep, StreamPair pair)
+{
+    ARRAY_EACH (known, sweep->conflicts)
+        if (MIN(known->first, known->second) == MIN(pair.first, pair.second) &&
+            MAX(known->first, known->second) == MAX(pair.first, pair.second)) {
+            known->is_only_antidependent &= pair.is_only_antidependent;
+            return;
+        }
+    ARRAY_PUSH(sweep->compilation->scratch, sweep->conflicts, pair);
+}
+
 static void find_conflicts(Sweep *sweep)
 {
     uint32_t count = sweep->accesses.count;
-    bool meet[ACCESS_LIMIT * ACCESS_LIMIT], is_listed[ACCESS_LIMIT][ACCESS_LIMIT] = {0};
-    shim_find_meetings(sweep->evolution, sweep->accesses.items, count, meet);
+    bool depends[ACCESS_LIMIT * ACCESS_LIMIT];
+    shim_find_dependences(sweep->evolution, sweep->accesses.items, count, depends);
     for (uint32_t store = 0; store < count; store++)
-        for (uint32_t other = 0; other < count && LLVMIsAStoreInst(sweep->accesses.items[store]); other++) {
-            StreamPair pair = {sweep->stream_ids.items[store], sweep->stream_ids.items[other]};
-            if (!meet[store * count + other] || is_listed[pair.first][pair.second])
-                continue;
-            is_listed[pair.first][pair.second] = is_listed[pair.second][pair.first] = true;
-            ARRAY_PUSH(sweep->compilation->arena, sweep->conflicts, pair);
-        }
+        for (uint32_t other = 0; other < count && LLVMIsAStoreInst(sweep->accesses.items[store]); other++)
+            if (depends[store * count + other] || depends[other * count + store])
+                add_conflict(sweep,
+                             (StreamPair){sweep->stream_ids.items[store], sweep->stream_ids.items[other],
+                                          .is_only_antidependent = !depends[store * count + other]});
 }
 
-/* constant + factor * unit, where the unit is 1 << `exponent`, or else a value that is not zero. */
+/* constant + factor * unit, where the unit is 1 << `exponent`, or else `value`. */
 typedef struct {
     int64_t constant, factor;
     IrValue value, exponent;
@@ -121,13 +154,13 @@ static bool read_multiple(ShimExpression expression, Multiple *multiple)
         return false;
     IrValue value = multiple->value;
     if (value && LLVMIsAInstruction(value) && LLVMGetInstructionOpcode(value) == LLVMShl &&
-        (LLVMGetNUW(value) || LLVMGetNSW(value)) && is_number(LLVMGetOperand(value, 0), &number) && number &&
-        number < REACH_BYTES) {
+        is_number(LLVMGetOperand(value, 0), &number) && number && number < REACH_BYTES) {
         multiple->factor *= (int64_t)number;
         multiple->exponent = LLVMGetOperand(value, 1);
         multiple->value = NULL;
     }
-    return multiple->constant > -REACH_BYTES && multiple->constant < REACH_BYTES;
+    return multiple->constant > -REACH_BYTES && multiple->constant < REACH_BYTES &&
+           llabs(multiple->factor) < REACH_BYTES;
 }
 
 /* An address that stays within its object does not wrap around. */
@@ -141,7 +174,8 @@ static bool is_in_bounds(const Stream *stream)
     return true;
 }
 
-/* Whether the streams touch no byte in two different trips, by a stride that is no constant. */
+/* Whether the streams touch no byte in two different trips, if the unit of their stride is small
+ * and not zero. */
 static bool keep_to_their_trips(const Sweep *sweep, const Stream *a, const Stream *b)
 {
     Multiple stride, gap;
@@ -153,28 +187,71 @@ static bool keep_to_their_trips(const Sweep *sweep, const Stream *a, const Strea
         return false;
     int64_t span =
         MAX(a->end_byte, gap.constant + b->end_byte) - MIN(a->first_byte, gap.constant + b->first_byte);
-    return llabs(stride.factor) - llabs(gap.factor) >= span &&
-           (stride.exponent ||
-            (stride.value && shim_is_nonzero(sweep->evolution, stride.value,
-                                             block_end(sweep->nest, sweep->loop->preheader))));
+    return llabs(stride.factor) - llabs(gap.factor) >= span;
 }
 
-static bool has_independent_trips(const Sweep *sweep)
+/* Takes the size of the copy from the budget, if the copy and its tests pay. */
+static bool afford_copy(const Sweep *sweep, uint32_t test_count, Allowance *allowance)
 {
+    Compilation *compilation = sweep->compilation;
+    double trips = sweep->nest->blocks[sweep->loop->header].frequency,
+           entries = sweep->nest->blocks[sweep->loop->preheader].frequency;
+    double size = sweep->size + OVERLAP_TEST_SIZE * test_count;
+    double saved_work =
+        allowance->calls * (trips * target_work_in(&compilation->target, OVERLAP_SAVED_CYCLES) -
+                            entries * OVERLAP_TEST_SIZE * (test_count + 1));
+    if (test_count > OVERLAP_TEST_LIMIT || compilation->target.width_moves < OVERLAP_LEAST_MOVES ||
+        trips < OVERLAP_LEAST_TRIPS * entries || size > allowance->budget ||
+        !heat_pays(compilation, allowance->heat, saved_work, size))
+        return false;
+    allowance->budget -= size;
+    return true;
+}
+
+/* Returns whether the trips are independent, if need be under a test of the stride that all streams share. */
+static bool plan_stride(Sweep *sweep, Allowance *allowance)
+{
+    if (!sweep->conflicts.count || sweep->loop->blocks.count > 1)
+        return false;
+    const Stream *streams = sweep->streams.items;
+    ShimExpression step = streams[sweep->conflicts.items[0].first].address.step;
     ARRAY_EACH (pair, sweep->conflicts)
-        if (!keep_to_their_trips(sweep, &sweep->streams.items[pair->first],
-                                 &sweep->streams.items[pair->second]))
+        if (streams[pair->first].address.step != step ||
+            !keep_to_their_trips(sweep, &streams[pair->first], &streams[pair->second]))
             return false;
-    return sweep->loop->blocks.count == 1;
+    Multiple stride;
+    read_multiple(step, &stride);
+    int64_t largest_unit = STRETCH_BYTES / llabs(stride.factor);
+    if (stride.exponent
+            ? shim_greatest_value(sweep->evolution, stride.exponent) < bits_length(largest_unit)
+            : shim_is_small_and_nonzero(sweep->evolution, sweep->nest->blocks[sweep->loop->header].block,
+                                        stride.value, largest_unit))
+        return true;
+    if (!afford_copy(sweep, 1, allowance))
+        return false;
+    const Ir *ir = &sweep->compilation->ir;
+    ir_before(ir, block_end(sweep->nest, sweep->loop->preheader));
+    sweep->test = stride.exponent
+                      ? ir_compare_constant(ir, LLVMIntULT, stride.exponent, bits_length(largest_unit))
+                      : ir_compare_constant(ir, LLVMIntULT, ir_binary_constant(ir, LLVMSub, stride.value, 1),
+                                            largest_unit);
+    return true;
 }
 
-static bool can_test(const Sweep *sweep, StreamPair pair)
+static bool has_known_stretch(const Sweep *sweep, const Stream *stream, uint64_t most_trips)
 {
-    const ShimRecurrence *a = &sweep->streams.items[pair.first].address,
-                         *b = &sweep->streams.items[pair.second].address;
     int64_t step;
-    return pair.first != pair.second && a->base && b->base && LLVMTypeOf(a->base) == LLVMTypeOf(b->base) &&
-           shim_is_number(a->step, &step) && shim_is_number(b->step, &step);
+    return stream->address.base && shim_is_number(stream->address.step, &step) && step > -REACH_BYTES &&
+           step < REACH_BYTES &&
+           (sweep->loop->blocks.count == 1 || !step || most_trips < (uint64_t)(STRETCH_BYTES / llabs(step)));
+}
+
+static bool is_worth_testing(const Sweep *sweep, StreamPair pair, uint64_t most_trips)
+{
+    const Stream *a = &sweep->streams.items[pair.first], *b = &sweep->streams.items[pair.second];
+    return a != b && !pair.is_only_antidependent && has_known_stretch(sweep, a, most_trips) &&
+           has_known_stretch(sweep, b, most_trips) &&
+           LLVMTypeOf(a->address.base) == LLVMTypeOf(b->address.base);
 }
 
 /* The offset of the stream's lowest byte in the whole loop, or of its highest. */
@@ -213,46 +290,43 @@ static IrValue build_test(const Sweep *sweep, StreamPair pair, ShimExpression co
 }
 
 /* Keeps only the conflicts that it tests. */
-static void plan_tests(Sweep *sweep, const Heat *heat, double calls, double *budget)
+static void plan_stretches(Sweep *sweep, Allowance *allowance)
 {
-    enum { OVERLAPPED_CYCLES = 4, TEST_SIZE = 4 };
-    Compilation *compilation = sweep->compilation;
     const ShimBlockFacts *blocks = sweep->nest->blocks, *header = &blocks[sweep->loop->header];
+    uint64_t most_trips;
+    ShimExpression count =
+        header->exit_count == 1
+            ? shim_exit_count(sweep->evolution, header->block, blocks[sweep->loop->latch].block, &most_trips)
+            : NULL;
     uint32_t kept = 0;
     ARRAY_EACH (pair, sweep->conflicts)
-        if (can_test(sweep, *pair))
+        if (count && is_worth_testing(sweep, *pair, most_trips))
             sweep->conflicts.items[kept++] = *pair;
     sweep->conflicts.count = kept;
-    double entries = blocks[sweep->loop->preheader].frequency, size = sweep->size + TEST_SIZE * kept;
-    double saved_work = calls * (header->frequency * target_work_in(&compilation->target, OVERLAPPED_CYCLES) -
-                                 entries * TEST_SIZE * (kept + 1));
-    if (!kept || kept > TEST_LIMIT || compilation->target.width_moves < 3 ||
-        header->frequency < LEAST_TRIPS * entries || size > *budget ||
-        !heat_pays(compilation, heat, saved_work, size))
-        return;
-    /* With no other exit, the streams really go as far as the count says, so their lengths do not overflow.
-     */
-    uint64_t most;
-    ShimExpression count = header->exit_count == 1 ? shim_exit_count(sweep->evolution, header->block,
-                                                                     blocks[sweep->loop->latch].block, &most)
-                                                   : NULL;
-    if (!count || (sweep->loop->blocks.count > 1 && most >= REACH_BYTES))
+    if (!kept || !afford_copy(sweep, kept, allowance))
         return;
     ARRAY_EACH (pair, sweep->conflicts) {
         IrValue test = build_test(sweep, *pair, count);
-        sweep->are_apart =
-            sweep->are_apart ? ir_binary(&compilation->ir, LLVMAnd, sweep->are_apart, test) : test;
+        sweep->test = sweep->test ? ir_binary(&sweep->compilation->ir, LLVMAnd, sweep->test, test) : test;
     }
-    /* An address that the loop never uses may be poison. */
-    sweep->are_apart = LLVMBuildFreeze(compilation->ir.builder, sweep->are_apart, "");
-    *budget -= size;
 }
 
-static void make_versions(const Sweep *sweep, IrValue function)
+static void carry_out(const Sweep *sweep, IrValue function)
 {
-    LLVMBasicBlockRef copy =
-        shim_copy_loop_unless(sweep->nest->blocks[sweep->loop->header].block, sweep->are_apart);
-    shim_mark_loops(function, &(ShimLoopMark){copy, "llvm.loop.unroll.disable", 0}, 1);
+    const Ir *ir = &sweep->compilation->ir;
+    LLVMBasicBlockRef header = sweep->nest->blocks[sweep->loop->header].block;
+    if (sweep->test) {
+        /* An address that the loop never uses may be poison. */
+        ir_before(ir, block_end(sweep->nest, sweep->loop->preheader));
+        LLVMBasicBlockRef copy = shim_copy_loop_unless(header, LLVMBuildFreeze(ir->builder, sweep->test, ""));
+        shim_mark_loops(function, &(ShimLoopMark){.header = copy, .name = "llvm.loop.unroll.disable"}, 1);
+    }
+    if (sweep->has_independent_trips) {
+        ShimLoopMark marks[] = {{.header = header, .name = SHIM_INDEPENDENT_TRIPS},
+                                {.header = header, .name = "llvm.loop.unroll.disable"}};
+        shim_mark_loops(function, marks, COUNT_OF(marks));
+        return;
+    }
     ARRAY_EACH (pair, sweep->conflicts) {
         const ValueArray *a = &sweep->streams.items[pair->first].accesses,
                          *b = &sweep->streams.items[pair->second].accesses;
@@ -267,7 +341,7 @@ static bool free_invariant_loads(const Sweep *sweep)
     bool has_any = false;
     ARRAY_EACH (access, sweep->accesses)
         if (LLVMIsAStoreInst(*access))
-            ARRAY_PUSH(sweep->compilation->arena, stores, *access);
+            ARRAY_PUSH(sweep->compilation->scratch, stores, *access);
     ARRAY_EACH (stream, sweep->streams) {
         int64_t step;
         bool is_free = stream->address.base && shim_is_number(stream->address.step, &step) && !step;
@@ -281,14 +355,12 @@ static bool free_invariant_loads(const Sweep *sweep)
     return has_any;
 }
 
-static bool separate_in_function(Compilation *compilation, const Heat *heat, const FunctionHeat *entry,
-                                 double *budget)
+static bool separate_in_function(Compilation *compilation, IrValue function, Allowance *allowance)
 {
-    IrValue function = entry->function;
     run_function_passes(compilation, function, "loop-simplify");
-    LoopNest nest = find_loop_nest(compilation->arena, function);
+    LoopNest nest = find_loop_nest(compilation->scratch, function);
     ShimEvolution *evolution = shim_open_evolution(function);
-    ARRAY(Sweep) tested = {0};
+    ARRAY(Sweep) planned = {0};
     bool has_changed = false;
     ARRAY_EACH (loop, nest.loops) {
         Sweep sweep = {.compilation = compilation, .evolution = evolution, .nest = &nest, .loop = loop};
@@ -296,35 +368,31 @@ static bool separate_in_function(Compilation *compilation, const Heat *heat, con
             continue;
         find_conflicts(&sweep);
         has_changed |= free_invariant_loads(&sweep);
-        if (sweep.conflicts.count && has_independent_trips(&sweep)) {
-            LLVMBasicBlockRef header = nest.blocks[loop->header].block;
-            shim_mark_loops(function,
-                            (ShimLoopMark[]){{header, SHIM_INDEPENDENT_TRIPS, 0},
-                                             {header, "llvm.loop.unroll.disable", 0}},
-                            2);
-            continue;
-        }
-        plan_tests(&sweep, heat, entry->calls, budget);
-        if (sweep.are_apart)
-            ARRAY_PUSH(compilation->arena, tested, sweep);
+        sweep.has_independent_trips = plan_stride(&sweep, allowance);
+        if (!sweep.has_independent_trips)
+            plan_stretches(&sweep, allowance);
+        if (sweep.test || sweep.has_independent_trips)
+            ARRAY_PUSH(compilation->scratch, planned, sweep);
+        has_changed |= sweep.test != NULL;
     }
     shim_close_evolution(evolution);
-    ARRAY_EACH (sweep, tested)
-        make_versions(sweep, function);
-    return has_changed || tested.count;
+    ARRAY_EACH (sweep, planned)
+        carry_out(sweep, function);
+    return has_changed;
 }
 
 ValueArray separate_streams(Compilation *compilation)
 {
     ValueArray changed = {0};
-    if (!compilation->enables[OPTIMISE_OVERLAP] || !compilation->enables[OPTIMISE_ALIAS_ANALYSIS] ||
-        compilation->growth == 0)
+    if (!compilation->enables[OPTIMISE_ALIAS_ANALYSIS])
         return changed;
     Heat heat = estimate_heat(compilation);
-    double budget = compilation->growth * (150 + MIN(heat.size, 8000) / 10.0);
-    ARRAY_EACH (entry, heat.functions)
+    Allowance allowance = {.heat = &heat, .budget = heat_budget(compilation, &heat, OVERLAP_BUDGET)};
+    ARRAY_EACH (entry, heat.functions) {
+        allowance.calls = entry->calls;
         if (entry->block_count > 1 && is_for_speed(entry->function) &&
-            separate_in_function(compilation, &heat, entry, &budget))
-            ARRAY_PUSH(compilation->arena, changed, entry->function);
+            separate_in_function(compilation, entry->function, &allowance))
+            ARRAY_PUSH(compilation->scratch, changed, entry->function);
+    }
     return changed;
 }

@@ -1,6 +1,9 @@
 /* Clang passes a structure as one argument for each word, however large it is. A function with very many
  * parameters takes them in one block of its caller's frame instead, and the words of a structure are copied
- * together. The function's type alone decides this, so calls through pointers agree. */
+ * together. The function's type alone decides this, so calls through pointers agree.
+ *
+ * A run of loads becomes a copy at the call only if nothing writes between the two, and a run of stores only
+ * if nothing stands between them; neither may be volatile. */
 #include "compile/ir/passes.h"
 #include "shim/ir.h"
 
@@ -138,7 +141,7 @@ static void pass_block(Compilation *compilation, IrValue call)
     }
     call = shim_retype_call(call, LLVMFunctionType(LLVMTypeOf(call), (LLVMTypeRef[]){ir->pointer}, 1, false),
                             &block.pointer, 0);
-    LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, attribute_kind("memory"));
+    forget_memory_effects(call);
     ir_before(ir, LLVMGetNextInstruction(call));
     ir_intrinsic(ir, "llvm.lifetime.end", IR_VALUES(block.pointer));
     ARRAY_EACH (load, copied)

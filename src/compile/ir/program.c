@@ -1,148 +1,16 @@
-/* Makes the user's module a whole program. */
+/* Makes the user's module a whole program.
+ *
+ * The order matters. Names are claimed before any pass can take a function of the program's for the
+ * library's. What depends on the order of the source's calls, as errno does, comes before the first
+ * optimisation. */
 #include "compile/ir/passes.h"
 
 #include <string.h>
-
-static bool passes_floats(IrValue call)
-{
-    for (unsigned index = 0; index < LLVMGetNumArgOperands(call); index++) {
-        LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, index)));
-        if (kind != LLVMIntegerTypeKind && kind != LLVMPointerTypeKind)
-            return true;
-    }
-    return false;
-}
-
-static IrValue declare_like(const Ir *ir, IrValue function, const char *name)
-{
-    IrValue known = LLVMGetNamedFunction(ir->module, name);
-    return known ? known : LLVMAddFunction(ir->module, name, LLVMGlobalGetValueType(function));
-}
-
-/* The runtime's printf for integers is a small part of the size of the C library's. */
-static void choose_integer_printing(Compilation *compilation)
-{
-    static const char *const FORMS[][2] = {
-        {"printf", "iprintf"}, {"sprintf", "siprintf"}, {"snprintf", "sniprintf"}};
-    const Ir *ir = &compilation->ir;
-    for (size_t form = 0; form < COUNT_OF(FORMS); form++) {
-        IrValue function = LLVMGetNamedFunction(ir->module, FORMS[form][0]);
-        IrValue replacement = LLVMGetNamedFunction(ir->module, FORMS[form][1]);
-        if (!function || !LLVMIsDeclaration(function) || (replacement && !LLVMIsDeclaration(replacement)))
-            continue;
-        ValueArray calls = calls_of(compilation->arena, function);
-        ARRAY_EACH (call, calls)
-            if (!passes_floats(*call))
-                LLVMSetOperand(*call, LLVMGetNumOperands(*call) - 1,
-                               declare_like(ir, function, FORMS[form][1]));
-        if (!LLVMGetFirstUse(function))
-            LLVMDeleteFunction(function);
-    }
-}
 
 static void drop_missing_weak_symbol(IrValue global)
 {
     if (LLVMGetLinkage(global) == LLVMExternalWeakLinkage)
         LLVMReplaceAllUsesWith(global, LLVMConstNull(LLVMTypeOf(global)));
-}
-
-static void check_kept_symbols(Compilation *compilation)
-{
-    ARRAY_EACH (name, compilation->options->kept_symbols) {
-        IrValue symbol = find_symbol(compilation->ir.module, *name);
-        if (!symbol || LLVMIsDeclaration(symbol))
-            diagnostics_add(compilation->diagnostics, SEVERITY_WARNING, NOWHERE,
-                            "cannot keep '%s': nothing defines it", *name);
-    }
-}
-
-/* The simulator stops at the first instruction of `_exit`, too early for it to store its status. */
-static void redirect_exit(const Ir *ir)
-{
-    IrValue function = LLVMGetNamedFunction(ir->module, "_exit");
-    if (function && LLVMIsDeclaration(function)) {
-        LLVMReplaceAllUsesWith(function, declare_like(ir, function, "_Exit"));
-        LLVMDeleteFunction(function);
-    }
-}
-
-static void keep_if_visible(Compilation *compilation, IrValue global)
-{
-    if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) == LLVMExternalLinkage)
-        ARRAY_PUSH(compilation->arena, compilation->kept_symbols,
-                   arena_string(compilation->arena, value_name(global)));
-}
-
-static void list_kept_symbols(Compilation *compilation)
-{
-    ARRAY_EACH (name, compilation->options->kept_symbols)
-        ARRAY_PUSH(compilation->arena, compilation->kept_symbols, *name);
-    if (!compilation->options->keeps_all_symbols)
-        return;
-    FUNCTIONS_EACH(function, compilation->ir.module)
-    keep_if_visible(compilation, function);
-    VARIABLES_EACH(variable, compilation->ir.module)
-    keep_if_visible(compilation, variable);
-}
-
-/* A static symbol that is kept must be visible before any pass runs. */
-static void expose_kept_symbols(Compilation *compilation)
-{
-    ARRAY_EACH (name, compilation->kept_symbols) {
-        IrValue symbol = find_symbol(compilation->ir.module, *name);
-        if (symbol && !LLVMIsDeclaration(symbol))
-            LLVMSetLinkage(symbol, LLVMExternalLinkage);
-    }
-}
-
-typedef struct {
-    const char *name;
-    LLVMTypeRef type;
-} Import;
-typedef ARRAY(Import) ImportArray;
-
-static ImportArray list_imports(Compilation *compilation)
-{
-    ImportArray imports = {0};
-    FUNCTIONS_EACH(function, compilation->ir.module)
-    if (LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
-        ARRAY_PUSH(compilation->arena, imports,
-                   (Import){arena_string(compilation->arena, value_name(function)),
-                            LLVMGlobalGetValueType(function)});
-    return imports;
-}
-
-static LLVMTypeRef result_or_parameter(Arena *arena, LLVMTypeRef function, unsigned position)
-{
-    LLVMTypeRef *parameters = ARENA_NEW(arena, LLVMTypeRef, LLVMCountParamTypes(function));
-    LLVMGetParamTypes(function, parameters);
-    return position ? parameters[position - 1] : LLVMGetReturnType(function);
-}
-
-/* A module whose `double` or `long long` has another size than the library's would pass it the wrong bits. */
-static void check_import(Compilation *compilation, const Import *import)
-{
-    const Ir *ir = &compilation->ir;
-    IrValue function = LLVMGetNamedFunction(ir->module, import->name);
-    LLVMTypeRef real = function ? LLVMGlobalGetValueType(function) : import->type;
-    if (real == import->type || LLVMCountParamTypes(real) != LLVMCountParamTypes(import->type) ||
-        LLVMIsFunctionVarArg(import->type))
-        return;
-    for (unsigned position = 0; position <= LLVMCountParamTypes(real); position++) {
-        LLVMTypeRef ours = result_or_parameter(compilation->arena, real, position);
-        LLVMTypeRef theirs = result_or_parameter(compilation->arena, import->type, position);
-        bool floats_differ = (ours == ir->f32 && theirs == ir->f64) || (ours == ir->f64 && theirs == ir->f32);
-        if (floats_differ ||
-            (position && ours == ir->i64 && theirs == ir->i32 && compilation->abi.word_bits == 32)) {
-            diagnostics_error(compilation->diagnostics, NOWHERE,
-                              "the program declares '%s' with another size of %s than the library has; %s",
-                              import->name, floats_differ ? "double" : "long long",
-                              !floats_differ                  ? "compile it from source"
-                              : compilation->abi.short_double ? "leave out --short-double"
-                                                              : "add --short-double");
-            return;
-        }
-    }
 }
 
 static void list_uses(Compilation *compilation, const char *symbol, IrValue value)
@@ -162,27 +30,85 @@ static void list_uses(Compilation *compilation, const char *symbol, IrValue valu
     }
 }
 
-void link_program(Compilation *compilation)
+static void warn_of_interrupt_handlers(Compilation *compilation)
+{
+    static const char attribute[] = "interrupt";
+    DEFINITIONS_EACH(function, compilation->ir.module)
+    if (LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute, strlen(attribute)))
+        diagnostics_add(
+            compilation->diagnostics, SEVERITY_WARNING, value_place(compilation->arena, function),
+            "'%s' has the attribute 'interrupt', but a TTA has no interrupts, so it is a plain function "
+            "that saves no registers; call it where the program polls",
+            source_name(function));
+}
+
+static void require(const Ir *ir, const char *name)
+{
+    if (!find_symbol(ir->module, name))
+        LLVMAddFunction(ir->module, name, LLVMFunctionType(ir->void_type, NULL, 0, false));
+}
+
+/* Clang stores each parameter in a variable, whether or not anything reads that. */
+static bool is_read(IrValue parameter)
+{
+    if (!has_one_use(parameter))
+        return LLVMGetFirstUse(parameter);
+    IrValue store = LLVMIsAStoreInst(LLVMGetUser(LLVMGetFirstUse(parameter)));
+    return !store || !LLVMIsAAllocaInst(LLVMGetOperand(store, 1)) || !has_one_use(LLVMGetOperand(store, 1));
+}
+
+static bool reads_arguments(IrValue main)
+{
+    for (unsigned index = 0; main && index < LLVMCountParams(main); index++)
+        if (is_read(LLVMGetParam(main, index)))
+            return true;
+    return false;
+}
+
+/* Returns the name of the library's function that is to become `_start`, if that is another. */
+static const char *require_entry(Compilation *compilation)
 {
     const Ir *ir = &compilation->ir;
-    list_kept_symbols(compilation);
-    expose_kept_symbols(compilation);
+    if (compilation->options->has_no_start_files || find_symbol(ir->module, "_start"))
+        return NULL;
+    bool fetches =
+        is_fact(compilation, "uses_host") && reads_arguments(LLVMGetNamedFunction(ir->module, "main"));
+    const char *name = fetches ? "__tta_start_with_arguments" : "_start";
+    require(ir, name);
+    return fetches ? name : NULL;
+}
+
+static void link_own_code(Compilation *compilation)
+{
+    const Ir *ir = &compilation->ir;
+    warn_of_interrupt_handlers(compilation);
+    call_own_mathematics(compilation);
+    claim_names(compilation);
+    run_module_passes(compilation, "globaldce");
+    survey_own_code(compilation);
+    check_foreign_formats(compilation);
+    report_math_errors(compilation);
     /* While library functions are still known by name, a call may become a cheaper one. */
     if (compilation->level != LEVEL_O0 && missing_symbols(compilation).count)
         run_module_passes(compilation,
                           "inferattrs,function(lower-expect,sroa,instcombine<no-verify-fixpoint>),globaldce");
-    choose_integer_printing(compilation);
-    redirect_exit(ir);
-    static const char *const NEEDED[] = {"_start", "__tta_trap"};
-    for (size_t index = compilation->options->has_no_start_files; index < COUNT_OF(NEEDED); index++)
-        if (!find_symbol(ir->module, NEEDED[index]))
-            LLVMAddFunction(ir->module, NEEDED[index], LLVMFunctionType(ir->void_type, NULL, 0, false));
+    const char *start = require_entry(compilation);
+    require(ir, "__tta_trap");
     ImportArray imports = list_imports(compilation);
     link_libraries(compilation);
-    ARRAY_EACH (import, imports)
-        check_import(compilation, import);
-    check_kept_symbols(compilation);
+    if (start && find_symbol(ir->module, start))
+        set_value_name(find_symbol(ir->module, start), "_start");
+    check_imports(compilation, imports);
+    survey_hooks(compilation);
+}
 
+void link_program(Compilation *compilation)
+{
+    const Ir *ir = &compilation->ir;
+    compilation->facts = (Map){.arena = compilation->arena};
+    link_own_code(compilation);
+    if (compilation->diagnostics->error_count)
+        return;
     FUNCTIONS_EACH(function, ir->module)
     drop_missing_weak_symbol(function);
     VARIABLES_EACH(variable, ir->module)
@@ -192,6 +118,9 @@ void link_program(Compilation *compilation)
     }
     lower_start(compilation);
     hide_definitions(compilation);
+    run_module_passes(compilation, "globaldce");
+    survey_printing(compilation);
+    fold_facts(compilation);
     run_module_passes(compilation, "globaldce");
     StringArray missing = missing_symbols(compilation);
     ARRAY_EACH (name, missing)

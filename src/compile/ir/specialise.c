@@ -2,11 +2,11 @@
  * function that the parameter can be. The calls in a copy are direct, so they can be inlined.
  *
  * The program is whole, so a pointer is likely to be one of the functions of its type whose addresses are
- * taken. A caller tests for each in turn, and keeps the original for any other. */
+ * taken. That is only a guess: the pointer may be NULL, or anything else that is never called. So a copy is
+ * called only where the argument is that very function, or was compared with it; the original serves all
+ * else. A function with labels whose address is taken is not copied, nor a call that must be a tail call. */
 #include "compile/ir/heat.h"
 #include "compile/ir/passes.h"
-
-enum { CALLEE_LIMIT = 4, SMALL_CALLEE_SIZE = 60 };
 
 typedef struct {
     const FunctionHeat *function;
@@ -45,13 +45,13 @@ static ValueArray possible_callees(Compilation *compilation, const Heat *heat, c
             IrValue argument = LLVMGetOperand(*call, parameter->position);
             is_possible |= argument == candidate->function ||
                            (!LLVMIsConstant(argument) && !is_passed_on_unchanged(*call, parameter) &&
-                            is_address_taken(candidate->function));
+                            shim_is_address_taken(candidate->function));
         }
         if (!is_possible || LLVMGlobalGetValueType(candidate->function) != parameter->type)
             continue;
-        if (candidate->size > SMALL_CALLEE_SIZE || callees.count == CALLEE_LIMIT)
+        if (candidate->size > SPECIALISE_CALLEE_SIZE || callees.count == SPECIALISE_CALLEE_LIMIT)
             return (ValueArray){0};
-        ARRAY_PUSH(compilation->arena, callees, candidate->function);
+        ARRAY_PUSH(compilation->scratch, callees, candidate->function);
     }
     return callees;
 }
@@ -61,7 +61,7 @@ static IrValue copy_for(Compilation *compilation, const Parameter *parameter, Ir
     IrValue original = parameter->function->function, copy = shim_clone_function(original);
     IrValue known = LLVMGetParam(copy, parameter->position);
     set_value_name(copy,
-                   arena_format(compilation->arena, "%s.%s", value_name(original), source_name(callee)));
+                   arena_format(compilation->scratch, "%s.%s", value_name(original), source_name(callee)));
     INSTRUCTIONS_EACH(call, copy)
     if (direct_callee(call) == original &&
         LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(original) &&
@@ -71,12 +71,16 @@ static IrValue copy_for(Compilation *compilation, const Parameter *parameter, Ir
     return copy;
 }
 
-static bool is_only_choice(const Heat *heat, ValueArray callees)
+static bool can_copy(const FunctionHeat *function, ValueArray calls)
 {
-    uint32_t count = 0;
-    ARRAY_EACH (function, heat->functions)
-        count += is_address_taken(function->function);
-    return count == callees.count;
+    for (uint32_t index = 0; index < function->block_count; index++)
+        if (!shim_can_copy_block(function->blocks[index].block))
+            return false;
+    ARRAY_EACH (call, calls)
+        if (LLVMGetCalledFunctionType(*call) != LLVMGlobalGetValueType(function->function) ||
+            LLVMGetTailCallKind(*call) == LLVMTailCallKindMustTail)
+            return false;
+    return true;
 }
 
 /* Returns the size that it added. */
@@ -84,42 +88,44 @@ static double specialise(Compilation *compilation, const Heat *heat, const Param
                          double budget)
 {
     IrValue function = parameter->function->function;
-    ValueArray calls = calls_of(compilation->arena, function);
-    ARRAY_EACH (call, calls)
-        if (LLVMGetCalledFunctionType(*call) != LLVMGlobalGetValueType(function))
-            return 0;
+    ValueArray calls = calls_of(compilation->scratch, function);
+    if (!can_copy(parameter->function, calls))
+        return 0;
     ValueArray callees = possible_callees(compilation, heat, parameter, calls);
     double size = (double)callees.count * parameter->function->size;
     if (!callees.count || size > budget ||
-        !heat_pays(compilation, heat, parameter->calls * (6 + 2 * compilation->target.width_moves), size))
+        !heat_pays(compilation, heat,
+                   parameter->calls * (INDIRECT_CALL_WORK + 2 * compilation->target.width_moves), size))
         return 0;
-    bool covers_all = is_only_choice(heat, callees);
     ARRAY_EACH (callee, callees) {
         IrValue copy = copy_for(compilation, parameter, *callee);
         ARRAY_EACH (call, calls) {
             IrValue argument = LLVMGetOperand(*call, parameter->position);
             if (is_passed_on_unchanged(*call, parameter) || (LLVMIsConstant(argument) && argument != *callee))
                 continue;
-            ir_before(&compilation->ir, *call);
-            if (argument == *callee || (covers_all && callee == &ARRAY_LAST(callees)))
+            if (argument == *callee) {
                 LLVMSetOperand(*call, LLVMGetNumOperands(*call) - 1, copy);
-            else
-                shim_call_other_if(*call, ir_compare(&compilation->ir, LLVMIntEQ, argument, *callee), copy);
+                continue;
+            }
+            /* An argument that the function does not use may be poison. */
+            ir_before(&compilation->ir, *call);
+            IrValue is_callee = ir_compare(&compilation->ir, LLVMIntEQ, argument, *callee);
+            shim_call_other_if(*call, LLVMBuildFreeze(compilation->ir.builder, is_callee, ""), copy);
         }
     }
     return size;
 }
 
-bool specialise_for_callees(Compilation *compilation)
+void specialise_for_callees(Compilation *compilation)
 {
     bool has_indirect_calls = false;
     DEFINITIONS_EACH(function, compilation->ir.module)
     INSTRUCTIONS_EACH(call, function)
     has_indirect_calls |= LLVMIsACallInst(call) && LLVMIsAArgument(LLVMGetCalledValue(call));
-    if (!has_indirect_calls || !compilation->enables[OPTIMISE_SPECIALISE] || compilation->growth == 0)
-        return false;
+    if (!has_indirect_calls)
+        return;
     Heat heat = estimate_heat(compilation);
-    double budget = 1000 * compilation->growth;
+    double budget = SPECIALISE_BUDGET * compilation->growth;
     bool has_changed = false;
     ARRAY_EACH (function, heat.functions)
         for (unsigned position = 0; position < LLVMCountParams(function->function); position++) {
@@ -135,5 +141,6 @@ bool specialise_for_callees(Compilation *compilation)
             if (size > 0)
                 break;
         }
-    return has_changed;
+    if (has_changed)
+        run_module_passes(compilation, "globaldce,deadargelim");
 }

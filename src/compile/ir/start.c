@@ -1,4 +1,5 @@
-/* What the start-up code leaves to the compiler. */
+/* What the start-up code leaves to the compiler. It needs the whole program, since the lists of constructors
+ * go with this pass, and it needs `_start` to run before anything reads a variable. */
 #include "compile/ir/passes.h"
 #include "shim/ir.h"
 #include "support/bits.h"

@@ -3,9 +3,12 @@
  * A loop costs moves of its own in each trip, and its trips cannot be shorter than a jump with its delay
  * slots. Both shrink with unrolling, so a narrow machine wants it for short bodies and a wide one for bodies
  * that leave it idle; but nothing is gained where each trip waits for the last. Unrolled whole, with all its
- * inner loops, a loop also loses its start, its end and the arithmetic on its counters. */
+ * inner loops, a loop also loses its start, its end and the arithmetic on its counters.
+ *
+ * This file only marks loops with a count. LLVM checks that each can be copied, and makes the remainder. */
 #include "compile/ir/heat.h"
 #include "compile/ir/passes.h"
+#include "shim/evolution.h"
 #include "support/bits.h"
 
 #include <math.h>
@@ -22,17 +25,13 @@ typedef struct {
     double folded_work; /* that those would save */
     uint32_t copies;    /* from phi to phi, which unrolling renames away */
     bool has_calls, has_emulation, is_flat, sweeps;
+    bool is_rewarding; /* unrolled whole, so much that it may be larger */
     uint32_t factor;
     double saved_work, added_size;
     uint32_t position;
 } Loop;
 typedef ARRAY(Loop) LoopArray;
-
-/* In simple operations, as all costs here. */
-static const double CONTROL_WORK = 3, REMAINDER_WORK = 0.75;
-/* The shares of a trip that unrolling must save. */
-static const double WHOLE_GAIN = 0.15, PART_GAIN = 0.06;
-enum { TRIP_LIMIT = 64, NEST_LIMIT = 3, EDGE_CYCLES = 8, WHOLE_SIZE = 300, EMULATING_SIZE = 1000 };
+typedef enum { UNROLL_WHOLE_LOOPS, UNROLL_IN_PART } UnrollKind;
 
 static bool is_counter(IrValue phi)
 {
@@ -102,7 +101,7 @@ static void measure_block(const Compilation *compilation, const ShimBlockFacts *
     bool is_header = block == &blocks[block->loop];
     if (is_header && block->trip_count)
         loop->folded_work +=
-            runs * (1 + target_work_in(&compilation->target, EDGE_CYCLES) / block->trip_count);
+            runs * (1 + target_work_in(&compilation->target, LOOP_EDGE_CYCLES) / block->trip_count);
     BLOCK_EACH(instruction, block->block)
     {
         uint32_t size = target_instruction_size(&compilation->target, instruction),
@@ -134,7 +133,7 @@ static void measure_block(const Compilation *compilation, const ShimBlockFacts *
 
 static LoopArray find_loops(const Compilation *compilation, const FunctionHeat *function)
 {
-    Arena *arena = compilation->arena;
+    Arena *arena = compilation->scratch;
     LoopArray loops = {0};
     uint32_t *positions = ids_unset(arena, function->block_count);
     for (uint32_t index = 0; index < function->block_count; index++)
@@ -148,7 +147,7 @@ static LoopArray find_loops(const Compilation *compilation, const FunctionHeat *
              header = function->blocks[header].outer_loop, depth++) {
             Loop *loop = &loops.items[positions[header]];
             loop->has_inner_loop |= depth > 0;
-            loop->is_flat &= depth < NEST_LIMIT;
+            loop->is_flat &= depth < UNROLL_NEST_LIMIT;
             if (!loop->is_flat)
                 continue;
             ARRAY_PUSH(arena, loop->blocks, index);
@@ -158,9 +157,52 @@ static LoopArray find_loops(const Compilation *compilation, const FunctionHeat *
 
 static void measure_loop(const Compilation *compilation, Loop *loop)
 {
-    Map folded = {.arena = compilation->arena};
+    Map folded = {.arena = compilation->scratch};
     ARRAY_EACH (block, loop->blocks)
         measure_block(compilation, &loop->function->blocks[*block], &folded, loop);
+}
+
+/* Of all trips together. */
+typedef struct {
+    const Target *target;
+    double work, saved_work, size;
+    bool decides_branches; /* other than the loop's own */
+    IrValue latch_end;
+} Simulation;
+
+static void count_instruction(void *context, IrValue instruction, bool vanishes)
+{
+    Simulation *simulation = context;
+    const Target *target = simulation->target;
+    bool chooses = LLVMIsATerminatorInst(instruction) && LLVMGetNumSuccessors(instruction) > 1;
+    double work = chooses ? target_work_in(target, target->machine->delay_slots + BRANCH_CYCLES)
+                          : target_instruction_work(target, instruction);
+    simulation->work += work;
+    simulation->saved_work += vanishes ? work : 0;
+    simulation->size += vanishes ? 0 : target_instruction_size(target, instruction);
+    simulation->decides_branches |= chooses && vanishes && instruction != simulation->latch_end;
+}
+
+/* Where the counter decides branches, each trip keeps only the blocks that it runs. */
+static void measure_paths(const Compilation *compilation, Loop *loop)
+{
+    Simulation simulation = {.target = &compilation->target};
+    ARRAY_EACH (index, loop->blocks) {
+        IrValue end = LLVMGetBasicBlockTerminator(loop->function->blocks[*index].block);
+        for (unsigned successor = 0; successor < LLVMGetNumSuccessors(end); successor++)
+            if (LLVMGetSuccessor(end, successor) == loop->header->block)
+                simulation.latch_end = end;
+    }
+    uint32_t trips = loop->header->trip_count;
+    ShimEvolution *evolution = shim_open_evolution(loop->function->function);
+    shim_simulate_unrolling(evolution, loop->header->block, trips, count_instruction, &simulation);
+    shim_close_evolution(evolution);
+    if (!simulation.decides_branches)
+        return;
+    loop->flat_size = simulation.size / trips;
+    loop->work = simulation.work / trips;
+    loop->folded_work = simulation.saved_work / trips;
+    loop->is_rewarding |= loop->folded_work >= loop->work * UNROLL_REWARDING_GAIN;
 }
 
 static double trips_in_run(const Loop *loop)
@@ -171,15 +213,18 @@ static double trips_in_run(const Loop *loop)
 static void plan_whole(const Compilation *compilation, Loop *loop)
 {
     uint32_t trips = loop->header->trip_count;
-    if (!trips || trips > TRIP_LIMIT || !loop->is_flat)
+    if (!trips || trips > UNROLL_TRIP_LIMIT || !loop->is_flat)
         return;
     measure_loop(compilation, loop);
+    loop->is_rewarding = loop->has_emulation;
+    if (!loop->has_inner_loop && loop->blocks.count > 1 && loop->size <= UNROLL_WHOLE_SIZE)
+        measure_paths(compilation, loop);
     double size = trips * fmax(loop->flat_size, 1);
     /* Only constants for its emulation make it worth flattening a nest at once. Else its inner loops go
      * first. */
     if (!loop->is_flat || (loop->has_inner_loop && !loop->has_emulation) ||
-        size > (loop->has_emulation ? EMULATING_SIZE : WHOLE_SIZE) * compilation->growth ||
-        loop->folded_work < loop->work * WHOLE_GAIN)
+        size > (loop->is_rewarding ? UNROLL_REWARDING_SIZE : UNROLL_WHOLE_SIZE) ||
+        loop->folded_work < loop->work * UNROLL_WHOLE_GAIN)
         return;
     loop->factor = trips;
     loop->saved_work = trips_in_run(loop) * loop->folded_work;
@@ -189,7 +234,7 @@ static void plan_whole(const Compilation *compilation, Loop *loop)
 /* The cycles from a phi to its value for the next trip. */
 static uint32_t recurrence_cycles(const Compilation *compilation, const Loop *loop, IrValue phi)
 {
-    Map ready = {.arena = compilation->arena};
+    Map ready = {.arena = compilation->scratch};
     map_put_number(&ready, (uintptr_t)phi, 0);
     ARRAY_EACH (block, loop->blocks)
         BLOCK_EACH(instruction, loop->function->blocks[*block].block)
@@ -222,34 +267,40 @@ static double waiting_work(const Compilation *compilation, const Loop *loop)
 static double trip_work(const Compilation *compilation, const Loop *loop, uint32_t factor)
 {
     double shortest = target_work_in(&compilation->target, compilation->machine->delay_slots + 1);
-    return fmax(factor * fmax(loop->work - CONTROL_WORK, 1) + CONTROL_WORK + loop->copies, shortest) / factor;
+    return fmax(factor * fmax(loop->work - LOOP_CONTROL_WORK, 1) + LOOP_CONTROL_WORK + loop->copies,
+                shortest) /
+           factor;
 }
 
 static void plan_part(const Compilation *compilation, Loop *loop)
 {
-    enum { FACTOR_LIMIT = 8, SIZE_LIMIT = 100 };
     const ShimBlockFacts *header = loop->header;
-    uint32_t trips = header->trip_count ? header->trip_count : header->trip_limit;
+    uint32_t trips = header->trip_count    ? header->trip_count
+                     : header->is_measured ? (uint32_t)fmin(ceil(header->expected_trips), UINT32_MAX)
+                                           : header->trip_limit;
     if (loop->has_inner_loop || !header->is_countable || header->exit_count != 1)
         return;
     measure_loop(compilation, loop);
-    if (loop->has_calls || 2 * loop->size > SIZE_LIMIT)
+    if (loop->has_calls || 2 * loop->size > UNROLL_PART_SIZE)
         return;
     /* A loop that neither reads nor fills memory is seldom long, and a wide machine hides the control of
      * most. */
     bool may_leave_rest =
-        loop->sweeps &&
-        (compilation->target.width_moves <= 4 ||
+        (loop->sweeps || header->is_measured) &&
+        (compilation->target.width_moves <= NARROW_MOVES ||
          loop->work < target_work_in(&compilation->target, compilation->machine->delay_slots + 1));
     double least = waiting_work(compilation, loop), best = fmax(trip_work(compilation, loop, 1), least),
            plain = best;
-    for (uint32_t factor = 2; factor <= FACTOR_LIMIT && factor * loop->size <= SIZE_LIMIT; factor++) {
+    for (uint32_t factor = 2; factor <= UNROLL_FACTOR_LIMIT && factor * loop->size <= UNROLL_PART_SIZE;
+         factor++) {
         bool divides = header->trip_multiple % factor == 0;
-        if ((trips && trips < 3 * factor) ||
-            (!divides && (factor & (factor - 1) || factor > 4 || !may_leave_rest)))
+        if ((trips && trips < UNROLL_LEAST_PASSES * factor) ||
+            (!divides &&
+             (factor & (factor - 1) || factor > UNROLL_REMAINDER_FACTOR_LIMIT || !may_leave_rest)))
             continue;
-        double work = fmax(trip_work(compilation, loop, factor), least) + (divides ? 0 : REMAINDER_WORK);
-        if (work < best * (1 - PART_GAIN)) {
+        double work =
+            fmax(trip_work(compilation, loop, factor), least) + (divides ? 0 : UNROLL_REMAINDER_WORK);
+        if (work < best * (1 - UNROLL_PART_GAIN)) {
             best = work;
             loop->factor = factor;
             loop->added_size = (factor - divides) * loop->size;
@@ -278,7 +329,7 @@ static LoopArray rank_loops(Compilation *compilation, const Heat *heat, UnrollKi
             (kind == UNROLL_WHOLE_LOOPS ? plan_whole : plan_part)(compilation, loop);
             loop->position = ranked.count;
             if (loop->factor && heat_pays(compilation, heat, loop->saved_work, loop->added_size))
-                ARRAY_PUSH(compilation->arena, ranked, *loop);
+                ARRAY_PUSH(compilation->scratch, ranked, *loop);
         }
     }
     if (ranked.count)
@@ -289,15 +340,15 @@ static LoopArray rank_loops(Compilation *compilation, const Heat *heat, UnrollKi
 static bool unroll_in_function(Compilation *compilation, const FunctionHeat *function, LoopArray chosen)
 {
     ARRAY(ShimLoopMark) marks = {0};
-    bool *is_marked = ARENA_NEW(compilation->arena, bool, function->block_count);
+    bool *is_marked = ARENA_NEW(compilation->scratch, bool, function->block_count);
     ARRAY_EACH (loop, chosen) {
         if (loop->function != function || !loop->factor)
             continue;
         ARRAY_EACH (index, loop->blocks) {
             const ShimBlockFacts *block = &function->blocks[*index];
             if (block->loop == *index && !is_marked[*index])
-                ARRAY_PUSH(compilation->arena, marks,
-                           (ShimLoopMark){block->block, "llvm.loop.unroll.count",
+                ARRAY_PUSH(compilation->scratch, marks,
+                           (ShimLoopMark){block->block, SHIM_UNROLL_COUNT,
                                           block == loop->header ? loop->factor : block->trip_count});
             is_marked[*index] = true;
         }
@@ -310,33 +361,39 @@ static bool unroll_in_function(Compilation *compilation, const FunctionHeat *fun
     return marks.count;
 }
 
-ValueArray unroll_hot_loops(Compilation *compilation, UnrollKind kind)
+static ValueArray unroll_hot_loops(Compilation *compilation, UnrollKind kind)
 {
     ValueArray changed = {0};
-    if (!compilation->enables[OPTIMISE_UNROLL] || compilation->growth == 0)
-        return changed;
     Heat heat = estimate_heat(compilation);
     LoopArray ranked = rank_loops(compilation, &heat, kind);
-    double budget =
-        compilation->growth * (kind == UNROLL_WHOLE_LOOPS ? 400 : 300) * (1 + MIN(heat.size, 8000) / 2000.0);
+    double budget = heat_budget(compilation, &heat,
+                                kind == UNROLL_WHOLE_LOOPS ? UNROLL_WHOLE_BUDGET : UNROLL_PART_BUDGET);
     ARRAY_EACH (loop, ranked) {
-        /* The calls that the constants replace would have been inlined. */
-        double cost =
-            loop->has_emulation && kind == UNROLL_WHOLE_LOOPS ? loop->added_size / 4 : loop->added_size;
+        double cost = loop->added_size * (loop->is_rewarding ? UNROLL_REWARDING_COST : 1);
         loop->factor = cost <= budget ? loop->factor : 0;
         budget -= loop->factor ? MAX(cost, 0) : 0;
     }
     ARRAY_EACH (function, heat.functions)
         if (unroll_in_function(compilation, function, ranked))
-            ARRAY_PUSH(compilation->arena, changed, function->function);
+            ARRAY_PUSH(compilation->scratch, changed, function->function);
     return changed;
+}
+
+ValueArray unroll_whole_loops(Compilation *compilation)
+{
+    return unroll_hot_loops(compilation, UNROLL_WHOLE_LOOPS);
+}
+
+ValueArray unroll_in_part(Compilation *compilation)
+{
+    return unroll_hot_loops(compilation, UNROLL_IN_PART);
 }
 
 void keep_unroll_pragmas(Compilation *compilation, IrValue function)
 {
     uint32_t block_count = LLVMCountBasicBlocks(function), count = 0;
-    ShimBlockFacts *blocks = ARENA_NEW(compilation->arena, ShimBlockFacts, block_count);
-    ShimLoopMark *marks = ARENA_NEW(compilation->arena, ShimLoopMark, block_count);
+    ShimBlockFacts *blocks = ARENA_NEW(compilation->scratch, ShimBlockFacts, block_count);
+    ShimLoopMark *marks = ARENA_NEW(compilation->scratch, ShimLoopMark, block_count);
     shim_analyse_blocks(function, blocks);
     for (uint32_t index = 0; index < block_count; index++)
         if (blocks[index].forbids_unrolling)

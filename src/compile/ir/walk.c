@@ -50,14 +50,6 @@ ValueArray calls_of(Arena *arena, IrValue function)
     return calls;
 }
 
-bool is_address_taken(IrValue function)
-{
-    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
-        if (direct_callee(LLVMGetUser(use)) != function)
-            return true;
-    return false;
-}
-
 const char *value_name(IrValue value)
 {
     size_t length;
@@ -107,9 +99,21 @@ bool is_number(IrValue value, uint64_t *number)
     return true;
 }
 
+bool is_division(IrValue instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    return opcode == LLVMUDiv || opcode == LLVMURem || opcode == LLVMSDiv || opcode == LLVMSRem;
+}
+
 bool has_one_use(IrValue value)
 {
     return LLVMGetFirstUse(value) && !LLVMGetNextUse(LLVMGetFirstUse(value));
+}
+
+bool has_fixed_place(IrValue allocation)
+{
+    return LLVMIsAConstantInt(LLVMGetOperand(allocation, 0)) &&
+           LLVMGetInstructionParent(allocation) == LLVMGetEntryBasicBlock(enclosing_function(allocation));
 }
 
 IrValue base_of(IrValue pointer)
@@ -123,6 +127,36 @@ IrValue base_of(IrValue pointer)
 IrValue direct_callee(IrValue value)
 {
     return LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
+}
+
+LLVMTypeRef callee_type(IrValue call)
+{
+    IrValue callee = direct_callee(call);
+    return callee && !LLVMIsDeclaration(callee) ? LLVMGlobalGetValueType(callee)
+                                                : LLVMGetCalledFunctionType(call);
+}
+
+Map functions_reached(Arena *arena, IrValue function)
+{
+    Map reached = {.arena = arena};
+    ValueArray waiting = {0};
+    map_put_number(&reached, (uintptr_t)function, 0);
+    ARRAY_PUSH(arena, waiting, function);
+    for (uint32_t index = 0; index < waiting.count; index++)
+        INSTRUCTIONS_EACH(instruction, waiting.items[index])
+        {
+            IrValue callee = direct_callee(instruction);
+            if (!callee || map_get_number(&reached, (uintptr_t)callee) != NO_ID)
+                continue;
+            map_put_number(&reached, (uintptr_t)callee, 0);
+            ARRAY_PUSH(arena, waiting, callee);
+        }
+    return reached;
+}
+
+void forget_memory_effects(IrValue call)
+{
+    LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, attribute_kind("memory"));
 }
 
 bool is_intrinsic_call(IrValue value, const char *name)

@@ -1,8 +1,9 @@
 /* Short ways to look at IR through llvm-c. */
 #ifndef COMPILE_IR_WALK_H
 #define COMPILE_IR_WALK_H
-#include "guest/ir.h"
+#include "llvm_ir/builder.h"
 #include "support/diagnostics.h"
+#include "support/map.h"
 
 typedef ARRAY(IrValue) ValueArray;
 
@@ -27,8 +28,8 @@ IrValue enclosing_function(IrValue instruction);
 /* The calls whose callee is `function`. */
 ValueArray calls_of(Arena *arena, IrValue function);
 
-/* Definitions get this prefix once the program is linked, so that no pass takes one for a library function
- * that it knows, and a routine that is linked later cannot meet one that was specialised. */
+/* Definitions get this prefix (see names.c), so that no pass takes one for a library function that it knows,
+ * and a routine that is linked later cannot meet one that was specialised. */
 #define OWN_PREFIX '$'
 const char *value_name(IrValue value);
 /* Without that prefix. */
@@ -42,11 +43,20 @@ bool is_integer(LLVMTypeRef type);
 bool is_integer_of(LLVMTypeRef type, unsigned width_bits);
 /* Whether it is an integer constant of at most 64 bits. `number` gets it, zero-extended. */
 bool is_number(IrValue value, uint64_t *number);
+bool is_division(IrValue instruction);
 bool has_one_use(IrValue value);
+/* Whether an alloca runs once, with a constant size. */
+bool has_fixed_place(IrValue allocation);
 /* The pointer without its offsets. */
 IrValue base_of(IrValue pointer);
 /* NULL unless the value is a call that names a function. */
 IrValue direct_callee(IrValue value);
+/* Of the function that a call reaches. One without a prototype does not know that its callee is variadic. */
+LLVMTypeRef callee_type(IrValue call);
+/* The function itself and those that it reaches by direct calls, by their addresses. */
+Map functions_reached(Arena *arena, IrValue function);
+/* Drops what a call claims about the memory that its callee touches. */
+void forget_memory_effects(IrValue call);
 /* Whether the value is a call of an intrinsic of that name, whatever its overloads. */
 bool is_intrinsic_call(IrValue value, const char *name);
 /* An intrinsic that makes no code. */
@@ -55,7 +65,6 @@ bool is_annotation(IrValue function);
 #define INSTRUCTION_ATTRIBUTE "tta-instruction"
 bool is_instruction_function(IrValue function);
 bool has_local_linkage(IrValue global);
-bool is_address_taken(IrValue function);
 
 unsigned attribute_kind(const char *name);
 bool has_attribute(IrValue function, const char *name);

@@ -15,19 +15,20 @@ static void replace_aliases(LLVMModuleRef module)
     LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
 }
 
-/* Whether a volatile access may lie outside the program's own variables. */
-static bool may_have_devices(LLVMModuleRef module)
+/* Each body that the builder made goes as soon as its successor is there. */
+static void select_functions(Selection *selection)
 {
-    DEFINITIONS_EACH(function, module)
-    INSTRUCTIONS_EACH(access, function)
-    {
-        if ((!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) || !LLVMGetVolatile(access))
-            continue;
-        IrValue object = base_of(LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL));
-        if (!LLVMIsAGlobalVariable(object) && !LLVMIsAAllocaInst(object))
-            return true;
+    Compilation *compilation = selection->compilation;
+    ReceivedArray functions = receive_functions(selection);
+    ARRAY_EACH (function, functions) {
+        if (compilation->diagnostics->error_count)
+            selection->module->functions.items[function->id].body = NULL;
+        else
+            scheduler_select(&compilation->target, selection->module, function->id, &compilation->scheduling,
+                             compilation->diagnostics);
+        if (function == &ARRAY_LAST(functions) || function[1].arena != function->arena)
+            arena_destroy(function->arena);
     }
-    return false;
 }
 
 static void select_module(Selection *selection)
@@ -37,7 +38,6 @@ static void select_module(Selection *selection)
     selection->locals = (Map){.arena = compilation->arena};
     selection->label_ids = (Map){.arena = compilation->arena};
     replace_aliases(module);
-    selection->may_have_devices |= may_have_devices(module);
     assert(!LLVMVerifyModule(module, LLVMPrintMessageAction, NULL));
     /* Symbols that scripts look for get their names first. */
     VARIABLES_EACH(variable, module)
@@ -54,9 +54,11 @@ static void select_module(Selection *selection)
 
 static void drop_if_selected(const Selection *selection, IrValue global)
 {
-    uint32_t code = has_local_linkage(global) ? NO_ID : map_get_name(&selection->shared, value_name(global));
-    if (code != NO_ID && !LLVMIsDeclaration(global) &&
-        (code % 2 || selection->module->functions.items[code / 2].blocks.count))
+    Operand symbol =
+        has_local_linkage(global) ? NO_OPERAND : module_find_shared(selection->module, value_name(global));
+    if (!LLVMIsDeclaration(global) &&
+        (symbol.kind == OPERAND_GLOBAL ||
+         (symbol.kind == OPERAND_FUNCTION && selection->module->functions.items[symbol.id].body)))
         shim_drop_definition(global);
 }
 
@@ -68,8 +70,8 @@ static void select_routines(Selection *selection)
     LLVMSetTarget(module, LLVMGetTarget(ir->module));
     LLVMSetDataLayout(module, LLVMGetDataLayoutStr(ir->module));
     *ir = ir_open(module);
-    StringArray wanted = selection->routines;
-    selection->routines = (StringArray){0};
+    StringArray wanted = selection->module->missing_routines;
+    selection->module->missing_routines = (StringArray){0};
     ARRAY_EACH (name, wanted)
         LLVMAddFunction(module, *name, LLVMFunctionType(ir->void_type, NULL, 0, false));
     optimise_routines(compilation);
@@ -99,39 +101,33 @@ static void keep_functions(Selection *selection, StringArray names)
     Compilation *compilation = selection->compilation;
     uint32_t word_bytes = compilation->abi.word_bits / 8;
     Global list = {.name = "__tta_kept_functions",
-                   .space = selection->target->default_space,
+                   .space = compilation->target.data_space,
                    .alignment_bytes = word_bytes};
     ARRAY_EACH (name, names) {
-        uint32_t code = map_get_name(&selection->shared, *name);
-        if (code == NO_ID || code % 2)
+        Operand symbol = module_find_shared(selection->module, *name);
+        if (symbol.kind != OPERAND_FUNCTION)
             continue;
+        selection->module->functions.items[symbol.id].is_kept = true;
         ARRAY_PUSH(compilation->arena, list.relocations,
-                   (GlobalRelocation){list.size_bytes, word_bytes, {OPERAND_FUNCTION, code / 2, 0}});
+                   (GlobalRelocation){list.size_bytes, word_bytes, symbol});
         list.size_bytes += word_bytes;
     }
     list.bytes = ARENA_NEW(compilation->arena, uint8_t, list.size_bytes);
     if (list.size_bytes)
-        add_global(selection, list);
+        module_add_global(selection->module, list);
 }
 
 bool select_program(Compilation *compilation, MachineModule *module)
 {
-    Arena *arena = compilation->arena;
-    *module = (MachineModule){.stack_alignment_bytes = STACK_ALIGNMENT_BYTES};
-    Selection selection = {.compilation = compilation,
-                           .target = &compilation->target,
-                           .module = module,
-                           .shared = {.arena = arena},
-                           .names = {.arena = arena}};
-    for (size_t index = 0; index < SCRATCH_COUNT; index++)
-        selection.scratch[index] = NO_ID;
+    *module = module_create(compilation->arena, stack_alignment_bytes(compilation));
+    Selection selection = {.compilation = compilation, .module = module};
     IrValue entry = LLVMGetNamedFunction(compilation->ir.module, "_start");
     if (!entry || LLVMIsDeclaration(entry))
         return diagnostics_error(compilation->diagnostics, NOWHERE,
                                  "no input defines '_start'; define it, or leave out --no-startfiles");
     module->entry = select_symbol(&selection, entry).id;
     select_module(&selection);
-    while (selection.routines.count && !compilation->diagnostics->error_count)
+    while (module->missing_routines.count && !compilation->diagnostics->error_count)
         select_routines(&selection);
     keep_functions(&selection, compilation->kept_symbols);
     return !compilation->diagnostics->error_count;

@@ -1,59 +1,13 @@
 /* The module's functions, globals and labels, by the IR values that stand for them. */
+#include "cfg/cfg.h"
+#include "compile/debug/describe.h"
 #include "compile/ir/walk.h"
 #include "compile/select/selection.h"
 #include "shim/ir.h"
 #include "support/bits.h"
 
-#include <ctype.h>
 #include <llvm-c/Target.h>
 #include <string.h>
-
-/* A name that assembly can hold, and that no other symbol has. */
-static const char *take_name(Selection *selection, const char *wanted)
-{
-    Arena *arena = selection->compilation->arena;
-    char *stem = arena_format(arena, "%s%s", *wanted && !isdigit((unsigned char)*wanted) ? "" : "_", wanted),
-         *name = stem;
-    for (char *letter = stem; *letter; letter++)
-        if (!isalnum((unsigned char)*letter))
-            *letter = '_';
-    uint32_t uses = map_get_name(&selection->names, stem);
-    for (; map_get_name(&selection->names, name) != NO_ID; uses++)
-        name = arena_format(arena, "%s_%u", stem, uses);
-    map_put_name(&selection->names, stem, uses == NO_ID ? 1 : uses);
-    if (name != stem)
-        map_put_name(&selection->names, name, 1);
-    return name;
-}
-
-Operand add_global(Selection *selection, Global global)
-{
-    global.name = take_name(selection, global.name);
-    ARRAY_PUSH(selection->compilation->arena, selection->module->globals, global);
-    return (Operand){OPERAND_GLOBAL, selection->module->globals.count - 1, 0};
-}
-
-static uint32_t add_function(Selection *selection, const char *name)
-{
-    ARRAY_PUSH(selection->compilation->arena, selection->module->functions,
-               (MachineFunction){.name = take_name(selection, name)});
-    return 2 * (selection->module->functions.count - 1);
-}
-
-static Operand decode(uint32_t code)
-{
-    return (Operand){code % 2 ? OPERAND_GLOBAL : OPERAND_FUNCTION, code / 2, 0};
-}
-
-Operand select_routine(Selection *selection, const char *name)
-{
-    if (map_get_name(&selection->shared, name) == NO_ID) {
-        map_put_name(&selection->shared, name, add_function(selection, name));
-        ARRAY_PUSH(selection->compilation->arena, selection->routines,
-                   arena_string(selection->compilation->arena, name));
-    }
-    return decode(map_get_name(&selection->shared, name));
-}
 
 static void report_undefined(Selection *selection, IrValue global)
 {
@@ -76,7 +30,7 @@ static void report_undefined(Selection *selection, IrValue global)
                       LLVMIsAFunction(global) ? "function" : "variable", name, found.user);
 }
 
-static uint32_t add_variable(Selection *selection, IrValue variable)
+static Operand add_variable(Selection *selection, IrValue variable)
 {
     Compilation *compilation = selection->compilation;
     unsigned number = LLVMGetPointerAddressSpace(LLVMTypeOf(variable));
@@ -87,7 +41,7 @@ static uint32_t add_variable(Selection *selection, IrValue variable)
             compilation->diagnostics, NOWHERE,
             "'%s' is in address_space(%u), but no address space of %s has that numerical id; add it to one",
             global.name, number, compilation->machine->path);
-        global.space = selection->target->default_space;
+        global.space = compilation->target.data_space;
     }
     if (LLVMIsDeclaration(variable)) {
         global.is_heap_start = true;
@@ -101,25 +55,30 @@ static uint32_t add_variable(Selection *selection, IrValue variable)
                 LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(compilation->ir.module), variable));
         global.is_constant = LLVMIsGlobalConstant(variable);
     }
-    return 2 * add_global(selection, global).id + 1;
+    return module_add_global(selection->module, global);
 }
 
 Operand select_symbol(Selection *selection, IrValue global)
 {
     bool is_local = has_local_linkage(global);
-    uint32_t code = is_local ? map_get_number(&selection->locals, (uintptr_t)global)
-                             : map_get_name(&selection->shared, value_name(global));
-    if (code != NO_ID)
-        return decode(code);
+    uint32_t id = is_local ? map_get_number(&selection->locals, (uintptr_t)global) : NO_ID;
+    if (id != NO_ID)
+        return (Operand){LLVMIsAFunction(global) ? OPERAND_FUNCTION : OPERAND_GLOBAL, id, 0};
+    Operand symbol = is_local ? NO_OPERAND : module_find_shared(selection->module, value_name(global));
+    if (symbol.kind != OPERAND_UNDEFINED)
+        return symbol;
     if (LLVMIsDeclaration(global) && (LLVMIsAFunction(global) || strcmp(value_name(global), "_end") != 0))
         report_undefined(selection, global);
-    code = LLVMIsAFunction(global) ? add_function(selection, source_name(global))
-                                   : add_variable(selection, global);
+    symbol = LLVMIsAFunction(global) ? module_add_function(selection->module, source_name(global))
+                                     : add_variable(selection, global);
+    describe_symbol(selection->compilation->description, global,
+                    LLVMIsAFunction(global) ? selection->module->functions.items[symbol.id].name
+                                            : selection->module->globals.items[symbol.id].name);
     if (is_local)
-        map_put_number(&selection->locals, (uintptr_t)global, code);
+        map_put_number(&selection->locals, (uintptr_t)global, symbol.id);
     else
-        map_put_name(&selection->shared, value_name(global), code);
-    return decode(code);
+        module_share(selection->module, value_name(global), symbol);
+    return symbol;
 }
 
 uint32_t select_label(Selection *selection, LLVMBasicBlockRef block)
@@ -127,7 +86,7 @@ uint32_t select_label(Selection *selection, LLVMBasicBlockRef block)
     if (map_get_number(&selection->label_ids, (uintptr_t)block) == NO_ID) {
         map_put_number(&selection->label_ids, (uintptr_t)block, selection->labels.count);
         /* A block that turns out unreachable keeps this address. */
-        ARRAY_PUSH(selection->compilation->arena, selection->labels, number_operand(1));
+        ARRAY_PUSH(selection->compilation->arena, selection->labels, operand_number(1));
     }
     return map_get_number(&selection->label_ids, (uintptr_t)block);
 }
@@ -141,17 +100,24 @@ static void resolve(Selection *selection, Operand *operand)
 {
     if (operand->kind == OPERAND_BLOCK && operand->id == NO_ID)
         *operand = selection->labels.items[operand->offset];
-    if (operand->kind == OPERAND_BLOCK)
-        selection->module->functions.items[operand->id].blocks.items[operand->offset].is_address_taken = true;
+}
+
+static void resolve_in_body(Selection *selection, const Cfg *body)
+{
+    CFG_EACH_STEP (id, step, body)
+        ARRAY_EACH (input, step->inputs)
+            resolve(selection, input);
+    ARRAY_EACH (node, body->nodes)
+        ARRAY_EACH (edge, node->successors)
+            ARRAY_EACH (argument, edge->arguments)
+                resolve(selection, argument);
 }
 
 void resolve_labels(Selection *selection)
 {
     ARRAY_EACH (function, selection->module->functions)
-        ARRAY_EACH (block, function->blocks)
-            ARRAY_EACH (instruction, block->instructions)
-                ARRAY_EACH (input, instruction->inputs)
-                    resolve(selection, input);
+        if (function->body)
+            resolve_in_body(selection, function->body);
     ARRAY_EACH (global, selection->module->globals) {
         uint32_t kept = 0;
         ARRAY_EACH (relocation, global->relocations) {
@@ -202,7 +168,7 @@ void select_variables(Selection *selection)
             diagnostics_error(compilation->diagnostics, NOWHERE,
                               "with '%s', the initialised data is over the limit of %d MiB; leave large "
                               "arrays zero and fill them at run time",
-                              value_name(variable), PROGRAM_DATA_LIMIT_BYTES >> 20);
+                              source_name(variable), PROGRAM_DATA_LIMIT_BYTES >> 20);
             return;
         }
         room_bytes -= size_bytes;

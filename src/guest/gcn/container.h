@@ -26,6 +26,7 @@ enum {
     GCN_MODE_ROUNDING = 0xf,
     GCN_MODE_DENORMALS_IN = 0x10,
     GCN_MODE_DENORMALS_OUT = 0x20,
+    GCN_MODE_DOUBLE_SHIFT = 2, /* from those two bits to the same for doubles */
     GCN_MODE_DEFAULT = 0x1c0
 };
 

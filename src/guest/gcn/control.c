@@ -1,7 +1,7 @@
 /* Blocks, branches and calls. A routine is lifted once for each call, so that its stack offsets and return
  * address are constants. Recursive calls, and all once the code has grown large, share a copy, which returns
  * through a switch. */
-#include "guest/gcn/lifter.h"
+#include "guest/gcn/skips.h"
 #include "runtime/include/ttaruntime.h"
 
 #include <string.h>
@@ -84,9 +84,8 @@ static void lift_call(Control *control, Copy *copy, const FlowBlock *block, LLVM
     ReturnSite site = {(uint64_t)copy->number << 32 | gcn_next_address(call), next};
     IrValue target = gcn_read_word(lifter, call->sources[0], 0);
     gcn_write(lifter, call->destination, ir_i64(ir, site.address));
-    uint32_t known =
-        map_get_number(&routines->by_entry, gcn_local_target(routines->program, block->start, call));
-    if (known != NO_ID && known != 0) {
+    uint32_t known = gcn_known_callee(routines, block->start, call);
+    if (known != NO_ID) {
         LLVMBuildBr(ir->builder, enter_routine(control, copy, known, site));
         return;
     }
@@ -98,16 +97,17 @@ static void lift_call(Control *control, Copy *copy, const FlowBlock *block, LLVM
 }
 
 /* On each edge of a test of EXEC, the lane's bit is known. */
-static void lift_branch(Lifter *lifter, LLVMBasicBlockRef taken, LLVMBasicBlockRef not_taken)
+static void lift_branch(Lifter *lifter, const Copy *copy, uint32_t taken, uint32_t not_taken)
 {
     const Ir *ir = lifter->ir;
     const char *condition = lifter->instruction->opcode->formula;
-    bool if_set = strstr(condition, "nz") || strchr(condition, '1');
-    LLVMBasicBlockRef ways[2] = {if_set ? not_taken : taken, if_set ? taken : not_taken};
+    bool if_set = gcn_branches_if_set(lifter->instruction);
+    uint32_t ways[2] = {if_set ? not_taken : taken, if_set ? taken : not_taken};
     if (condition[0] != 'e' || lifter->is_whole_wave) {
-        IrValue is_set = condition[0] == 's' ? gcn_read_variable(lifter, &lifter->scc, ir->i1)
-                                             : gcn_any_bit(lifter, condition[0] == 'v' ? GCN_VCC : GCN_EXEC);
-        LLVMBuildCondBr(ir->builder, is_set, ways[1], ways[0]);
+        IrValue is_set = condition[0] == 's'
+                             ? gcn_read_variable(lifter, &lifter->scc, ir->i1)
+                             : gcn_any_bit(lifter, condition[0] == 'v' ? GCN_VCC : GCN_EXEC, false);
+        LLVMBuildCondBr(ir->builder, is_set, copy->blocks[ways[1]], copy->blocks[ways[0]]);
         return;
     }
     LLVMBasicBlockRef edges[2] = {ir_new_block(ir, ""), ir_new_block(ir, "")};
@@ -116,7 +116,9 @@ static void lift_branch(Lifter *lifter, LLVMBasicBlockRef taken, LLVMBasicBlockR
     for (unsigned is_live = 0; is_live < 2; is_live++) {
         ir_enter(ir, edges[is_live]);
         gcn_write_variable(lifter, &lifter->bits[GCN_EXEC / 2], ir_constant(ir->i1, is_live));
-        LLVMBuildBr(ir->builder, ways[is_live]);
+        if (!is_live)
+            gcn_lift_skip(lifter, copy->routine, ways[1], ways[0]);
+        LLVMBuildBr(ir->builder, copy->blocks[ways[is_live]]);
     }
 }
 
@@ -124,9 +126,9 @@ static void end_block(Control *control, Copy *copy, const FlowGraph *graph, cons
 {
     Lifter *lifter = control->lifter;
     const GcnInstruction *last = lifter->instruction;
-    LLVMBasicBlockRef next[2] = {0};
+    uint32_t next[2] = {0};
     for (uint32_t i = 0; i < block->successors.count; i++)
-        next[i] = copy->blocks[graph->edges.items[block->successors.items[i]].to];
+        next[i] = graph->edges.items[block->successors.items[i]].to;
     if (block->exit == FLOW_UNKNOWN || block->exit == FLOW_TRAPS) {
         gpu_trap(lifter->gpu, block->exit == FLOW_TRAPS ? TTA_TRAP_GUEST_INSTRUCTION : TTA_TRAP_GUEST_JUMP,
                  last->address);
@@ -137,11 +139,11 @@ static void end_block(Control *control, Copy *copy, const FlowGraph *graph, cons
         gcn_write_variable(lifter, &control->target, gcn_read(lifter, last->sources[0]));
         LLVMBuildBr(lifter->ir->builder, copy->leave);
     } else if (last->opcode->kind == GCN_CALL) {
-        lift_call(control, copy, block, next[0]);
-    } else if (next[1]) {
-        lift_branch(lifter, next[0], next[1]);
+        lift_call(control, copy, block, copy->blocks[next[0]]);
+    } else if (block->successors.count > 1) {
+        lift_branch(lifter, copy, next[0], next[1]);
     } else {
-        LLVMBuildBr(lifter->ir->builder, next[0]);
+        LLVMBuildBr(lifter->ir->builder, copy->blocks[next[0]]);
     }
 }
 

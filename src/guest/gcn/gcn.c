@@ -22,7 +22,6 @@ static bool lift(Arena *arena, const GuestFile *file, const GuestOptions *option
                  LLVMModuleRef module, Diagnostics *diagnostics)
 {
     (void)options;
-    (void)target;
     GcnProgram *program = gcn_read_container(arena, file, diagnostics);
     if (!program)
         return false;
@@ -30,7 +29,10 @@ static bool lift(Arena *arena, const GuestFile *file, const GuestOptions *option
     bool lifted = true;
     ARRAY_EACH (kernel, program->kernels) {
         GcnRoutines routines = explore(arena, program, kernel);
-        lifted &= gcn_lift_kernel(arena, &ir, kernel, &routines, diagnostics).is_lifted;
+        Diagnostics found = {.arena = arena};
+        gcn_lift_kernel(arena, &ir, kernel, &routines, &found);
+        lifted &= gpu_report_kernel(kernel->gpu.name, program->kernels.count > 1, target->sources, &found,
+                                    diagnostics);
     }
     ir_close(&ir);
     return lifted;

@@ -3,7 +3,10 @@
 #define GUEST_GCN_INSTRUCTION_H
 #include "guest/gcn/opcodes.h"
 #include "support/array.h"
+#include "support/bits.h"
 #include "support/text.h"
+
+#include <string.h>
 
 /* Operand codes. Those below GCN_SCALAR_COUNT are scalar registers. */
 enum {
@@ -80,6 +83,23 @@ static inline bool gcn_writes_exec(const GcnInstruction *instruction)
 {
     return (instruction->opcode->flags & GCN_WRITES_EXEC) || gcn_covers(instruction->destination, GCN_EXEC) ||
            gcn_covers(instruction->destination, GCN_EXEC + 1) || gcn_covers(instruction->carry, GCN_EXEC);
+}
+
+/* The bits of a hardware register that s_getreg or s_setreg names. */
+typedef struct {
+    uint32_t low_bit, mask;
+} GcnModeField;
+
+static inline GcnModeField gcn_mode_field(const GcnInstruction *instruction)
+{
+    unsigned low_bit = instruction->immediate >> 6 & 31, width_bits = (instruction->immediate >> 11 & 31) + 1;
+    return (GcnModeField){low_bit, bits_mask(width_bits) << low_bit};
+}
+
+/* Of a conditional branch: whether it is taken if what it tests is not zero. */
+static inline bool gcn_branches_if_set(const GcnInstruction *branch)
+{
+    return strstr(branch->opcode->formula, "nz") || strchr(branch->opcode->formula, '1');
 }
 
 static inline uint64_t gcn_next_address(const GcnInstruction *instruction)

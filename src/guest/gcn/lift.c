@@ -1,15 +1,14 @@
 #include "guest/gcn/lift.h"
 
 #include "guest/gcn/lifter.h"
-#include "support/bits.h"
 
 enum { REPORT_LIMIT = 10, MODE_REGISTER = 1 };
 
 static bool sets_rounding(const GcnInstruction *instruction)
 {
-    unsigned low_bit = instruction->immediate >> 6 & 31, width_bits = (instruction->immediate >> 11 & 31) + 1;
+    GcnModeField field = gcn_mode_field(instruction);
     return instruction->sources[1].code == GCN_LITERAL &&
-           ((instruction->literal & bits_mask(width_bits)) << low_bit & GCN_MODE_ROUNDING);
+           (instruction->literal << field.low_bit & field.mask & GCN_MODE_ROUNDING);
 }
 
 /* What the instruction needs that has no translation, or NULL. */
@@ -85,17 +84,19 @@ static Lifter *build(Arena *arena, const Ir *ir, const GcnKernel *kernel, const 
 {
     GpuKernel gpu = kernel->gpu;
     gpu.wave_lanes = GPU_WAVE_LANES;
+    gpu.may_lack_barriers = gpu.most_items <= GPU_WAVE_LANES;
     gpu.is_whole_wave = is_whole_wave;
     gpu.fields = kernel->fields.items;
     gpu.field_count = kernel->fields.count;
     Lifter *lifter = ARENA_NEW(arena, Lifter, 1);
-    *lifter = (Lifter){.arena = arena,
-                       .ir = ir,
-                       .gpu = gpu_begin(arena, ir, &gpu),
-                       .kernel = kernel,
-                       .routines = routines,
-                       .is_whole_wave = is_whole_wave,
-                       .single = {.arena = arena, .ir = ir, .address = kernel->entry}};
+    *lifter = (Lifter){
+        .arena = arena,
+        .ir = ir,
+        .gpu = gpu_begin(arena, ir, &gpu),
+        .kernel = kernel,
+        .routines = routines,
+        .is_whole_wave = is_whole_wave,
+        .single = {.arena = arena, .ir = ir, .is_alone = gpu.is_pixel_shader, .address = kernel->entry}};
     gcn_set_up_registers(lifter);
     gcn_lift_routines(lifter);
     return lifter;
@@ -119,7 +120,7 @@ GcnOutcome gcn_lift_kernel(Arena *arena, const Ir *ir, const GcnKernel *kernel, 
     if (!check_kernel(arena, kernel, routines, diagnostics))
         return (GcnOutcome){0};
     Lifter *lifter = build(arena, ir, kernel, routines, false);
-    bool is_exact = single_lane_settle(&lifter->single, lifter->gpu, kernel->gpu.is_pixel_shader);
+    bool is_exact = single_lane_settle(&lifter->single, lifter->gpu);
     (is_exact ? finish : gpu_abandon)(lifter->gpu);
     single_lane_clean_up(ir);
     GcnOutcome outcome = {true, !is_exact, lifter->single.refused_at};

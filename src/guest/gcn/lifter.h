@@ -33,6 +33,7 @@ typedef struct {
     const GcnInstruction *instruction; /* the one being lifted */
     /* Variables, made when first used. */
     IrValue scalars[GCN_SCALAR_COUNT], bits[GCN_PAIR_COUNT], vectors[GCN_VECTOR_COUNT], scc, mode;
+    IrValue vcc_is_masked;                       /* single lane: no idle lane has its bit of VCC set */
     IrValue vector_file, lane_counter, lane_bit; /* whole wave */
     unsigned vector_count;                       /* the file has one more, for swizzles */
     IrValue lane;                                /* an i32; for a whole wave, only within a run */
@@ -58,11 +59,11 @@ IrValue gcn_read(Lifter *lifter, GcnOperand operand);
 void gcn_write(Lifter *lifter, GcnOperand operand, IrValue value);
 /* This lane's bit of a 64-bit operand. */
 IrValue gcn_read_bit(Lifter *lifter, GcnOperand operand);
-/* Single lane: makes a pair a mask whose other lanes are not known. */
+/* Single lane: makes a pair a mask whose other lanes are not known, but are clear if idle. */
 void gcn_write_mask(Lifter *lifter, unsigned code, IrValue bit);
-/* Whether any bit of a pair is set. */
-IrValue gcn_any_bit(Lifter *lifter, unsigned code);
-/* Flushes an f32 unless MODE has the bit. */
+/* Whether any bit of a pair is set. `is_masked` promises that no idle lane's is. */
+IrValue gcn_any_bit(Lifter *lifter, unsigned code, bool is_masked);
+/* Flushes an f32 unless MODE has the bit, and an f64 unless it has its twin. */
 IrValue gcn_flush_unless(Lifter *lifter, IrValue value, uint32_t mode_bit);
 /* A formula that may name `old`, `scc`, `vcc` and `lane`. */
 FormulaResult gcn_evaluate(Lifter *lifter, const char *formula, IrValue a, IrValue b, IrValue c);

@@ -51,6 +51,8 @@ void gcn_write_word(Lifter *lifter, unsigned code, IrValue word)
     const Ir *ir = lifter->ir;
     if (code >= GCN_V0)
         lifter->holds_quotient[code - GCN_V0] = false;
+    if ((code / 2 == GCN_VCC / 2 || code / 2 == GCN_EXEC / 2) && !lifter->is_whole_wave)
+        gcn_write_variable(lifter, &lifter->vcc_is_masked, ir_constant(ir->i1, false));
     if (code >= GCN_V0 && lifter->is_whole_wave)
         ir_store(ir, word, gcn_vector_place(lifter, ir_i32(ir, code - GCN_V0), lifter->lane), 4);
     else
@@ -100,9 +102,11 @@ void gcn_write_mask(Lifter *lifter, unsigned code, IrValue bit)
     for (unsigned i = 0; i < 2; i++)
         gcn_write_word(lifter, code + i, single_lane_foreign(&lifter->single));
     gcn_write_variable(lifter, &lifter->bits[code / 2], bit);
+    if (code == GCN_VCC)
+        gcn_write_variable(lifter, &lifter->vcc_is_masked, ir_constant(lifter->ir->i1, true));
 }
 
-IrValue gcn_any_bit(Lifter *lifter, unsigned code)
+IrValue gcn_any_bit(Lifter *lifter, unsigned code, bool is_masked)
 {
     GcnOperand pair = {.code = code, .type = 'l'};
     IrValue either =
@@ -110,7 +114,10 @@ IrValue gcn_any_bit(Lifter *lifter, unsigned code)
     if (lifter->is_whole_wave)
         return ir_compare_constant(lifter->ir, LLVMIntNE, either, 0);
     IrValue exec = gcn_read_bit(lifter, (GcnOperand){.code = GCN_EXEC, .type = 'l'});
-    return single_lane_any(&lifter->single, either, gcn_read_bit(lifter, pair), exec);
+    IrValue masked = code == GCN_VCC && !is_masked
+                         ? gcn_read_variable(lifter, &lifter->vcc_is_masked, lifter->ir->i1)
+                         : ir_constant(lifter->ir->i1, is_masked || code == GCN_EXEC);
+    return single_lane_any(&lifter->single, either, gcn_read_bit(lifter, pair), exec, masked);
 }
 
 static uint64_t constant_bits(const GcnInstruction *instruction, GcnOperand operand)
@@ -134,7 +141,8 @@ static IrValue read_state(Lifter *lifter, unsigned code)
     const Ir *ir = lifter->ir;
     if (code == GCN_SCC)
         return ir_resize(ir, gcn_read_variable(lifter, &lifter->scc, ir->i1), 32);
-    return ir_resize(ir, ir_not(ir, gcn_any_bit(lifter, code == GCN_VCC_IS_ZERO ? GCN_VCC : GCN_EXEC)), 32);
+    return ir_resize(ir, ir_not(ir, gcn_any_bit(lifter, code == GCN_VCC_IS_ZERO ? GCN_VCC : GCN_EXEC, false)),
+                     32);
 }
 
 IrValue gcn_read_word(Lifter *lifter, GcnOperand operand, unsigned index)
@@ -147,12 +155,22 @@ IrValue gcn_read_word(Lifter *lifter, GcnOperand operand, unsigned index)
     return ir_i32(lifter->ir, index < 2 ? constant_bits(lifter->instruction, operand) >> 32 * index : 0);
 }
 
+static IrValue flush_double(const Ir *ir, IrValue value)
+{
+    const uint64_t sign = UINT64_C(1) << 63, exponent = UINT64_C(0x7ff) << 52;
+    IrValue bits = ir_bitcast(ir, value, ir->i64);
+    IrValue is_tiny = ir_compare_constant(ir, LLVMIntEQ, ir_binary_constant(ir, LLVMAnd, bits, exponent), 0);
+    return ir_bitcast(ir, ir_select(ir, is_tiny, ir_binary_constant(ir, LLVMAnd, bits, sign), bits), ir->f64);
+}
+
 IrValue gcn_flush_unless(Lifter *lifter, IrValue value, uint32_t mode_bit)
 {
     const Ir *ir = lifter->ir;
-    IrValue keeps =
-        ir_binary_constant(ir, LLVMAnd, gcn_read_variable(lifter, &lifter->mode, ir->i32), mode_bit);
-    return ir_select(ir, ir_compare_constant(ir, LLVMIntNE, keeps, 0), value, gpu_flush(lifter->gpu, value));
+    bool is_double = LLVMTypeOf(value) == ir->f64;
+    IrValue keeps = ir_binary_constant(ir, LLVMAnd, gcn_read_variable(lifter, &lifter->mode, ir->i32),
+                                       is_double ? mode_bit << GCN_MODE_DOUBLE_SHIFT : mode_bit);
+    return ir_select(ir, ir_compare_constant(ir, LLVMIntNE, keeps, 0), value,
+                     is_double ? flush_double(ir, value) : gpu_flush(lifter->gpu, value));
 }
 
 IrValue gcn_read(Lifter *lifter, GcnOperand operand)
@@ -169,7 +187,9 @@ IrValue gcn_read(Lifter *lifter, GcnOperand operand)
         return operand.negates ? ir_binary_constant(ir, LLVMXor, value, sign) : value;
     }
     value = ir_bitcast(ir, value, operand.type == 'd' ? ir->f64 : ir->f32);
-    value = operand.type == 'f' ? gcn_flush_unless(lifter, value, GCN_MODE_DENORMALS_IN) : value;
+    bool flushes =
+        operand.type == 'd' ? !strstr(lifter->instruction->opcode->name, "_class_") : operand.type == 'f';
+    value = flushes ? gcn_flush_unless(lifter, value, GCN_MODE_DENORMALS_IN) : value;
     value = operand.takes_magnitude ? ir_intrinsic(ir, "llvm.fabs", &value, 1) : value;
     return operand.negates ? LLVMBuildFNeg(ir->builder, value, "") : value;
 }

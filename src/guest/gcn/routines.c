@@ -58,6 +58,13 @@ uint64_t gcn_local_target(const GcnProgram *program, uint64_t block_start, const
     return is_code(program, target) ? target : 0;
 }
 
+uint32_t gcn_known_callee(const GcnRoutines *routines, uint64_t block_start, const GcnInstruction *call)
+{
+    uint32_t routine =
+        map_get_number(&routines->by_entry, gcn_local_target(routines->program, block_start, call));
+    return routine ? routine : NO_ID;
+}
+
 static void add_routine(Explorer *explorer, uint64_t entry)
 {
     if (map_get_number(&explorer->routines.by_entry, entry) != NO_ID)

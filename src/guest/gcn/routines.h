@@ -22,6 +22,8 @@ GcnInstruction gcn_fetch(const GcnProgram *program, uint64_t address);
 uint64_t gcn_computed_address(const GcnProgram *program, const GcnInstruction *get);
 /* The address that the block, up to the jump or call `jump`, computes into that one's register; else 0. */
 uint64_t gcn_local_target(const GcnProgram *program, uint64_t block_start, const GcnInstruction *jump);
+/* The routine, other than the kernel, whose address the block computes for the call; else NO_ID. */
+uint32_t gcn_known_callee(const GcnRoutines *routines, uint64_t block_start, const GcnInstruction *call);
 
 /* The innermost divergence scope of each block: code that runs under an EXEC narrowed at `opened_at`. */
 typedef struct GcnScope {

@@ -1,7 +1,6 @@
 /* Scalar instructions, which run whatever EXEC holds. */
-#include "guest/gcn/lifter.h"
+#include "guest/gcn/skips.h"
 #include "runtime/include/ttaruntime.h"
-#include "support/bits.h"
 
 #include <assert.h>
 #include <string.h>
@@ -62,8 +61,11 @@ static void lift_bitwise(Lifter *lifter, const char *formula)
             write_view(&viewer, instruction->destination.code, seconds[viewer.view]);
         write_view(&viewer, target, results[viewer.view]);
     }
+    bool is_masked = !lifter->is_whole_wave && !lifter->single.is_alone && gcn_clears_idle_lanes(lifter);
+    if (is_masked && target == GCN_VCC)
+        gcn_write_variable(lifter, &lifter->vcc_is_masked, ir_constant(lifter->ir->i1, true));
     if (instruction->opcode->flags & GCN_SETS_SCC)
-        gcn_write_variable(lifter, &lifter->scc, gcn_any_bit(lifter, target));
+        gcn_write_variable(lifter, &lifter->scc, gcn_any_bit(lifter, target, is_masked));
 }
 
 static void lift_formula(Lifter *lifter)
@@ -108,8 +110,8 @@ static void lift_mode(Lifter *lifter)
 {
     const Ir *ir = lifter->ir;
     const GcnInstruction *instruction = lifter->instruction;
-    unsigned low_bit = instruction->immediate >> 6 & 31, width_bits = (instruction->immediate >> 11 & 31) + 1;
-    IrValue field = ir_i32(ir, bits_mask(width_bits) << low_bit);
+    unsigned low_bit = gcn_mode_field(instruction).low_bit;
+    IrValue field = ir_i32(ir, gcn_mode_field(instruction).mask);
     IrValue mode = gcn_read_variable(lifter, &lifter->mode, ir->i32);
     if (instruction->opcode->kind == GCN_GET_MODE) {
         gcn_write(lifter, instruction->destination,

@@ -34,6 +34,20 @@ IrValue single_lane_foreign(SingleLane *single)
                 IR_VALUES(ir_i32(single->ir, single->serial++), here(single)));
 }
 
+IrValue single_lane_foreign_bit(SingleLane *single)
+{
+    return ir_resize(single->ir, single_lane_foreign(single), 1);
+}
+
+/* The value where the i1 holds. Elsewhere it depends on other lanes, if there are any. */
+static IrValue known_if(SingleLane *single, IrValue condition, IrValue value)
+{
+    if (single->is_alone)
+        return value;
+    return ir_select(single->ir, condition, value,
+                     ir_resize(single->ir, single_lane_foreign(single), ir_width(value)));
+}
+
 IrValue single_lane_varying(SingleLane *single, IrValue value)
 {
     const Ir *ir = single->ir;
@@ -49,12 +63,14 @@ IrValue single_lane_varying(SingleLane *single, IrValue value)
 
 IrValue single_lane_uniform(SingleLane *single, IrValue value, IrValue exec)
 {
-    return mark(single, UNIFORM, single->ir->i32, IR_VALUES(value, exec, here(single)));
+    return known_if(single, exec,
+                    mark(single, UNIFORM, single->ir->i32, IR_VALUES(value, exec, here(single))));
 }
 
-IrValue single_lane_any(SingleLane *single, IrValue either, IrValue bit, IrValue exec)
+IrValue single_lane_any(SingleLane *single, IrValue either, IrValue bit, IrValue exec, IrValue is_masked)
 {
-    return mark(single, ANY, single->ir->i1, IR_VALUES(bit, exec, either, here(single)));
+    IrValue answer = known_if(single, exec, known_if(single, is_masked, bit));
+    return mark(single, ANY, single->ir->i1, IR_VALUES(answer, exec, either, here(single)));
 }
 
 IrValue single_lane_spill(SingleLane *single, IrValue contents, IrValue lane, IrValue word, IrValue bit)
@@ -223,7 +239,7 @@ static bool is_uniform_under(const Divergence *divergence, IrValue value, IrValu
     return true;
 }
 
-static void resolve_votes(SingleLane *single, IrValue function, bool trusts_any)
+static void resolve_votes(SingleLane *single, IrValue function)
 {
     Arena *arena = single->arena;
     Body body = body_read(arena, function);
@@ -235,7 +251,7 @@ static void resolve_votes(SingleLane *single, IrValue function, bool trusts_any)
         IrValue data = is_any ? LLVMGetOperand(*call, 2) : NULL;
         if (is_any && !(LLVMIsAInstruction(data) && is_foreign[body_number(&body, data)]))
             ARRAY_PUSH(arena, of_data, *call);
-        else if (calls_kind(*call, VARYING) || (is_any && trusts_any) ||
+        else if (calls_kind(*call, VARYING) || (is_any && single->is_alone) ||
                  (is_checked(*call) && is_uniform_under(divergence, LLVMGetOperand(*call, 0),
                                                         LLVMGetOperand(*call, 1), *call, SEARCH_DEPTH)))
             ARRAY_PUSH(arena, of_lane, *call);
@@ -263,14 +279,14 @@ static void refuse_leftovers(SingleLane *single, IrValue function)
     single_lane_refuse(single);
 }
 
-bool single_lane_settle(SingleLane *single, Gpu *gpu, bool trusts_any)
+bool single_lane_settle(SingleLane *single, Gpu *gpu)
 {
     if (single->is_refused)
         return false;
     IrValue function = gpu_simplify(gpu);
     for (unsigned round = 0; round < ROUND_LIMIT && resolve_reloads(single, function); round++)
         gpu_simplify(gpu);
-    resolve_votes(single, function, trusts_any);
+    resolve_votes(single, function);
     refuse_leftovers(single, gpu_simplify(gpu));
     return !single->is_refused;
 }

@@ -9,6 +9,7 @@
 typedef struct {
     Arena *arena;
     const Ir *ir;
+    bool is_alone;    /* it is the one lane of its wave, as a pixel is */
     uint64_t address; /* of the instruction being lifted; after a failure, of one that needs the wave */
     uint32_t serial;
     bool is_refused;
@@ -17,13 +18,15 @@ typedef struct {
 
 /* An i32 that holds other lanes' data, such as half of a mask. */
 IrValue single_lane_foreign(SingleLane *single);
+IrValue single_lane_foreign_bit(SingleLane *single);
 /* The value, which may differ between lanes. */
 IrValue single_lane_varying(SingleLane *single, IrValue value);
-/* The i32 value, provided that it is the same in all live lanes. */
+/* The i32 value, provided that it is the same in all live lanes. An idle lane does not know it. */
 IrValue single_lane_uniform(SingleLane *single, IrValue value, IrValue exec);
 /* Whether a pair of registers, whose halves give the i32 `either`, has a bit set. If the pair is a mask, the
- * lane's `bit` must be the same in all live lanes. */
-IrValue single_lane_any(SingleLane *single, IrValue either, IrValue bit, IrValue exec);
+ * lane's `bit` must be the same in all live lanes, and the i1 `is_masked` must say that it is clear in the
+ * idle ones, which do not know the answer. */
+IrValue single_lane_any(SingleLane *single, IrValue either, IrValue bit, IrValue exec, IrValue is_masked);
 /* Compilers keep scalar registers in the lanes of a vector register, which they may in turn keep in memory.
  * A spill gives the vector register's new contents, and a reload from those gives back the word or its bit.
  */
@@ -32,9 +35,8 @@ IrValue single_lane_reload(SingleLane *single, IrValue contents, IrValue lane, b
 /* The instruction always needs the wave. */
 void single_lane_refuse(SingleLane *single);
 
-/* Simplifies the work-item's code and takes the markers out. With `trusts_any`, a test of a mask is taken to
- * be a short cut that each lane may decide alone. Returns false if the wave is needed. */
-bool single_lane_settle(SingleLane *single, Gpu *gpu, bool trusts_any);
+/* Simplifies the work-item's code and takes the markers out. Returns false if the wave is needed. */
+bool single_lane_settle(SingleLane *single, Gpu *gpu);
 /* Removes the markers' declarations, once no function calls them. */
 void single_lane_clean_up(const Ir *ir);
 #endif

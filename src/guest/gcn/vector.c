@@ -11,7 +11,7 @@ static IrValue apply_output_modifiers(Lifter *lifter, IrValue value)
         return value;
     if (instruction->output_modifier)
         value = ir_binary(ir, LLVMFMul, value, LLVMConstReal(type, factors[instruction->output_modifier]));
-    if (instruction->destination.type == 'f')
+    if (instruction->destination.type != 'r')
         value = gcn_flush_unless(lifter, value, GCN_MODE_DENORMALS_OUT);
     return instruction->clamps ? gpu_saturate(lifter->gpu, value) : value;
 }

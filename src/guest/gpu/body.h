@@ -2,7 +2,7 @@
 #ifndef GUEST_GPU_BODY_H
 #define GUEST_GPU_BODY_H
 #include "guest/flow.h"
-#include "guest/ir.h"
+#include "llvm_ir/builder.h"
 #include "support/map.h"
 
 typedef ARRAY(IrValue) ValueArray;

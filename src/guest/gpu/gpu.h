@@ -10,8 +10,9 @@
  * Guest memory of every space is little-endian, on a machine of either order. */
 #ifndef GUEST_GPU_GPU_H
 #define GUEST_GPU_GPU_H
-#include "guest/ir.h"
+#include "llvm_ir/builder.h"
 #include "runtime/guest/gpu/abi.h"
+#include "support/diagnostics.h"
 
 /* A launch value that the launcher writes into the constant block. It must be the same for all groups. */
 typedef struct {
@@ -26,6 +27,8 @@ typedef struct {
     bool is_whole_wave;        /* the code is that of a wave, and GPU_LOCAL_X counts waves */
     uint32_t required_size[3]; /* of a group; zeros for any */
     uint32_t most_items;       /* in a group, as the compiler was promised; 0 if it is not known */
+    /* Its lanes may pass data through any memory with no barrier, as compilers let those of one wave do. */
+    bool may_lack_barriers;
     /* The constant block holds the caller's arguments from `arguments_offset` on, the fields, and zeros. */
     uint32_t block_bytes, arguments_offset, least_argument_bytes;
     const GpuField *fields;
@@ -43,6 +46,10 @@ IrValue gpu_simplify(Gpu *gpu);
 void gpu_finish(Gpu *gpu);
 /* Instead of gpu_finish: leaves nothing in the module. */
 void gpu_abandon(Gpu *gpu);
+/* Passes on what was found in lifting one kernel. Its errors only leave it out, with a warning, if the file
+ * has others and `sources` do not use it. NULL sources use every kernel. Returns false after an error. */
+bool gpu_report_kernel(const char *name, bool has_neighbours, LLVMModuleRef sources, const Diagnostics *found,
+                       Diagnostics *diagnostics);
 /* The symbol of a shader that names none: the file's name up to its first dot, made an identifier. */
 const char *gpu_name_from_path(Arena *arena, const char *path);
 

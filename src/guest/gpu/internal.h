@@ -24,6 +24,8 @@ struct Gpu {
 /* Declares one of the two shapes of function. */
 IrValue gpu_add_function(Gpu *gpu, const char *name, unsigned parameter_count);
 IrValue gpu_read_value(const Gpu *gpu, IrValue function, GpuValue value);
+/* 0 if there is no bound. */
+uint32_t gpu_most_row_items(const Gpu *gpu);
 
 /* Whether the load is of an argument or a launch value. */
 bool gpu_reads_constant(const Gpu *gpu, IrValue load);

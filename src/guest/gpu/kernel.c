@@ -47,11 +47,17 @@ IrValue gpu_add_function(Gpu *gpu, const char *name, unsigned parameter_count)
     return function;
 }
 
+uint32_t gpu_most_row_items(const Gpu *gpu)
+{
+    if (gpu->kernel.is_pixel_shader)
+        return 0;
+    return gpu->kernel.required_size[0] ? gpu->kernel.required_size[0] : GPU_MAX_GROUP_ITEMS;
+}
+
 /* Compilers join a group's id to a work-item's with OR, which the bound shows to be an addition. */
 static void bound_local_x(const Gpu *gpu)
 {
-    const uint64_t least = 0,
-                   limit = gpu->kernel.required_size[0] ? gpu->kernel.required_size[0] : GPU_MAX_GROUP_ITEMS;
+    const uint64_t least = 0, limit = gpu_most_row_items(gpu);
     unsigned kind = LLVMGetEnumAttributeKindForName("range", strlen("range"));
     LLVMAddAttributeAtIndex(gpu->function, PARAMETER_X + 1,
                             LLVMCreateConstantRangeAttribute(gpu->ir->context, kind, 32, &least, &limit));
@@ -70,6 +76,18 @@ Gpu *gpu_begin(Arena *arena, const Ir *ir, const GpuKernel *kernel)
     gpu->private_memory = ir_variable(ir, LLVMArrayType2(ir->i32, (private_bytes + 3) / 4), "private");
     LLVMSetAlignment(gpu->private_memory, 8);
     return gpu;
+}
+
+bool gpu_report_kernel(const char *name, bool has_neighbours, LLVMModuleRef sources, const Diagnostics *found,
+                       Diagnostics *diagnostics)
+{
+    if (!found->error_count || !has_neighbours || !sources || LLVMGetNamedGlobal(sources, name)) {
+        diagnostics_merge(diagnostics, found);
+        return !found->error_count;
+    }
+    diagnostics_add(diagnostics, SEVERITY_WARNING, found->list.items[0].place, "%s; '%s' is left out",
+                    found->list.items[0].message, name);
+    return true;
 }
 
 const char *gpu_name_from_path(Arena *arena, const char *path)

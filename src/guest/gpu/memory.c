@@ -16,14 +16,12 @@ IrValue gpu_pointer(Gpu *gpu, GpuSpace space, IrValue address)
         ir, LLVMGetParam(gpu->function, space == GPU_SHARED ? PARAMETER_SHARED : PARAMETER_BLOCK), word);
 }
 
-/* Where a group is one wave, compilers leave its barriers out, so global memory may be used as shared is. */
 static bool is_shared(const Gpu *gpu, IrValue pointer)
 {
     while (LLVMIsAGetElementPtrInst(pointer))
         pointer = LLVMGetOperand(pointer, 0);
-    bool is_one_wave = gpu->kernel.most_items && gpu->kernel.most_items <= gpu->kernel.wave_lanes;
     return pointer == LLVMGetParam(gpu->function, PARAMETER_SHARED) ||
-           (is_one_wave && LLVMIsAIntToPtrInst(pointer));
+           (gpu->kernel.may_lack_barriers && LLVMIsAIntToPtrInst(pointer));
 }
 
 static IrValue swap_order(const Ir *ir, IrValue value)

@@ -1,8 +1,10 @@
 /* Work-items become loops. A part is a copy of all that a work-item can run from one wait to the next, inside
  * a loop over a row of work-items; what it needs afterwards goes into the work-item's record. */
+#include "guest/gpu/row_test.h"
 #include "guest/gpu/state.h"
 
 #include <assert.h>
+#include <string.h>
 
 /* Many waits that can each be passed by would make the copies grow with the square of the code. Beyond this
  * factor, one function serves all parts and begins with a switch. */
@@ -178,6 +180,16 @@ static IrValue find_stretch(Copier *copier, IrValue first, IrValue length, IrVal
     return ir_binary(ir, LLVMAdd, second, others);
 }
 
+/* An atomic is a plain load and a store, between which no other work-item may run. */
+static void mark_row_test(const Gpu *gpu, IrValue test)
+{
+    const Ir *ir = gpu->ir;
+    LLVMMetadataRef bound = LLVMValueAsMetadata(ir_i32(ir, gpu_most_row_items(gpu)));
+    if (!gpu->has_atomics && !gpu->kernel.is_whole_wave)
+        LLVMSetMetadata(test, LLVMGetMDKindIDInContext(ir->context, GPU_ROW_TEST, strlen(GPU_ROW_TEST)),
+                        LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &bound, 1)));
+}
+
 /* Leaves the builder at the start of the loop's body. */
 static void open_row_loop(Copier *copier)
 {
@@ -208,7 +220,9 @@ static void open_row_loop(Copier *copier)
     ir_enter(ir, copier->next_item);
     IrValue next = LLVMBuildNUWAdd(ir->builder, ir_load(ir, ir->i32, counter, 4), ir_i32(ir, 1), "");
     ir_store(ir, next, counter, 4);
-    LLVMBuildCondBr(ir->builder, ir_compare(ir, LLVMIntNE, next, end), head, after);
+    IrValue has_more = ir_compare(ir, LLVMIntNE, next, end);
+    mark_row_test(copier->gpu, has_more);
+    LLVMBuildCondBr(ir->builder, has_more, head, after);
 
     ir_enter(ir, head);
     IrValue x = copier->parameters[PARAMETER_X] = ir_load(ir, ir->i32, counter, 4);

@@ -53,21 +53,21 @@ static GpuWait wait_of(IrValue instruction)
                : GPU_WAIT_NONE;
 }
 
-/* Whether some path leads from a store to shared memory to a load from it without a barrier. */
-static bool reads_unfenced_stores(const Gpu *gpu)
+/* Whether some path leads from one of the first accesses to one of the second without a barrier. */
+static bool follows_unfenced(const Gpu *gpu, ValueArray first, ValueArray second)
 {
     Body body = body_read(gpu->arena, gpu->function);
-    bool *is_load = ARENA_NEW(gpu->arena, bool, body.instructions.count);
+    bool *is_second = ARENA_NEW(gpu->arena, bool, body.instructions.count);
     bool *seen = ARENA_NEW(gpu->arena, bool, body.instructions.count);
-    ARRAY_EACH (load, gpu->shared_loads)
-        is_load[body_number(&body, *load)] = true;
+    ARRAY_EACH (access, second)
+        is_second[body_number(&body, *access)] = true;
     ValueArray pending = {0};
-    ARRAY_EACH (store, gpu->shared_stores)
-        ARRAY_PUSH(gpu->arena, pending, *store);
+    ARRAY_EACH (access, first)
+        ARRAY_PUSH(gpu->arena, pending, LLVMGetNextInstruction(*access));
     while (pending.count) {
         IrValue instruction = pending.items[--pending.count];
         uint32_t number = body_number(&body, instruction);
-        if (is_load[number])
+        if (is_second[number])
             return true;
         if (seen[number] || wait_of(instruction) == GPU_WAIT_BARRIER)
             continue;
@@ -171,10 +171,20 @@ static void rank_waits(Gpu *gpu)
     }
 }
 
+/* Where barriers are kept, only code that reads what it has just written counts on the wave. */
+static bool must_keep_in_step(const Gpu *gpu)
+{
+    ValueArray loads = gpu->shared_loads, stores = gpu->shared_stores;
+    if (gpu->kernel.is_whole_wave || gpu->kernel.is_pixel_shader || !stores.count)
+        return false;
+    return follows_unfenced(gpu, stores, loads) ||
+           (gpu->kernel.may_lack_barriers &&
+            (follows_unfenced(gpu, loads, stores) || follows_unfenced(gpu, stores, stores)));
+}
+
 void gpu_order_waits(Gpu *gpu)
 {
-    if (!gpu->kernel.is_whole_wave && !gpu->kernel.is_pixel_shader && gpu->shared_stores.count &&
-        reads_unfenced_stores(gpu)) {
+    if (must_keep_in_step(gpu)) {
         converge_before(gpu, gpu->shared_loads);
         converge_before(gpu, gpu->shared_stores);
     }

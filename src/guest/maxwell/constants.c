@@ -1,6 +1,11 @@
 /* Constant banks. In compute code bank 0 is the driver's constants and then the arguments. A cubin brings the
- * other banks with it. Without one, the Nth 64-bit argument is the address of bank N. */
+ * other banks with it. Without one, the Nth 64-bit argument is the address of bank N.
+ *
+ * A pointer into constant memory is a bank's number and an offset, so a machine's address cannot be one. An
+ * argument of that kind reads as the middle of a window of its own, above all banks, which LDC.IL maps back.
+ */
 #include "guest/maxwell/lifter.h"
+#include "runtime/include/ttaruntime.h"
 
 #include <string.h>
 
@@ -13,6 +18,13 @@ enum {
     DRIVER_DYNAMIC_SHARED_BYTES = 0xfc,
     USER_BANK = 3,
 };
+
+enum { BANK_BITS = 16, POINTER_WINDOW_BITS = 24 };
+
+static uint32_t pointer_window(uint32_t number)
+{
+    return (2 * number + 3) << (POINTER_WINDOW_BITS - 1);
+}
 
 static bool is_compute_bank(const MaxwellCode *code, const MaxwellOperand *operand)
 {
@@ -31,6 +43,11 @@ const char *maxwell_constant_refusal(const MaxwellCode *code, const MaxwellOpera
     bool is_cubin = code->container->kind == MAXWELL_CUBIN;
     if (is_cubin && operand->bank && code->kernel->banks[operand->bank] == NO_ID)
         return "the cubin does not hold this constant bank";
+    if (is_cubin && operand->bank)
+        ARRAY_EACH (import, code->container->data.items[code->kernel->banks[operand->bank]].imports)
+            if (operand->number != MAXWELL_RZ || (operand->value < import->offset + INT64_C(8) &&
+                                                  operand->value + size_bytes > import->offset))
+                return import->problem;
     if (operand->number != MAXWELL_RZ)
         return NULL;
     if (operand->value % MIN(size_bytes, 4U))
@@ -145,6 +162,48 @@ static IrValue stored_word(MaxwellLifter *lifter, const MaxwellData *data, uint3
     return WORD(is_inside ? bytes_read(data->bytes + offset, MIN(data->size_bytes - offset, 4U), false) : 0);
 }
 
+static IrValue pointer_argument(MaxwellLifter *lifter, uint32_t number)
+{
+    uint32_t offset = lifter->code->kernel->constant_pointers.items[number];
+    return gpu_load(lifter->gpu, gpu_pointer(lifter->gpu, GPU_CONSTANT, WORD(offset)), 64);
+}
+
+/* NULL unless the word of the arguments is half of a pointer into constant memory. */
+static IrValue pointer_word(MaxwellLifter *lifter, uint32_t offset)
+{
+    IdArray pointers = lifter->code->kernel->constant_pointers;
+    uint32_t number = ids_find(pointers, offset);
+    if (number == NO_ID)
+        return ids_find(pointers, offset - 4) == NO_ID ? NULL : WORD(0);
+    return SELECT(COMPARE_WITH(EQ, pointer_argument(lifter, number), 0), WORD(0),
+                  WORD(pointer_window(number)));
+}
+
+IrValue maxwell_linear_constant(MaxwellLifter *lifter, const MaxwellOperand *operand)
+{
+    const MaxwellKernel *kernel = lifter->code->kernel;
+    const Ir *ir = lifter->ir;
+    IrValue address = BINARY_WITH(Add, maxwell_register(lifter, operand->number),
+                                  operand->value + (operand->bank << BANK_BITS));
+    IrValue pointer = LLVMConstNull(ir->pointer), is_known = TRUTH(false);
+    for (uint32_t i = 0; i < MAXWELL_BANK_COUNT + kernel->constant_pointers.count; i++) {
+        bool is_bank = i < MAXWELL_BANK_COUNT;
+        if (is_bank && (kernel->banks[i] == NO_ID ||
+                        lifter->code->container->data.items[kernel->banks[i]].imports.count))
+            continue;
+        uint32_t start = is_bank ? i << BANK_BITS : pointer_window(i - MAXWELL_BANK_COUNT);
+        unsigned window_bits = is_bank ? BANK_BITS : POINTER_WINDOW_BITS;
+        IrValue base =
+            is_bank ? section_global(lifter, kernel->banks[i])
+                    : gpu_pointer(lifter->gpu, GPU_GLOBAL, pointer_argument(lifter, i - MAXWELL_BANK_COUNT));
+        IrValue is_here = COMPARE_WITH(EQ, BINARY_WITH(LShr, address, window_bits), start >> window_bits);
+        pointer = SELECT(is_here, ir_offset(ir, base, BINARY_WITH(Sub, address, start)), pointer);
+        is_known = BINARY(Or, is_known, is_here);
+    }
+    maxwell_trap_unless(lifter, is_known, TTA_TRAP_GUEST_MEMORY);
+    return pointer;
+}
+
 IrValue maxwell_constant(MaxwellLifter *lifter, const MaxwellOperand *operand, unsigned extra_bytes,
                          unsigned width_bits)
 {
@@ -157,6 +216,11 @@ IrValue maxwell_constant(MaxwellLifter *lifter, const MaxwellOperand *operand, u
                      width_bits);
     if (operand->number == MAXWELL_RZ && is_compute_bank(code, operand) && fixed < MAXWELL_ARGUMENTS_OFFSET)
         return FIELD(driver_word(lifter, fixed & ~3U), fixed % 4 * 8, width_bits);
+    IrValue half = operand->number == MAXWELL_RZ && is_compute_bank(code, operand)
+                       ? pointer_word(lifter, (fixed & ~3U) - MAXWELL_ARGUMENTS_OFFSET)
+                       : NULL;
+    if (half)
+        return FIELD(half, fixed % 4 * 8, width_bits);
     IrValue offset = BINARY_WITH(Add, maxwell_register(lifter, operand->number), fixed);
     if (is_compute_bank(code, operand))
         return gpu_load(gpu,

@@ -15,6 +15,12 @@ typedef struct {
     uint32_t offset, section, target_offset;
 } MaxwellPointer;
 
+/* Eight bytes of a bank that would hold the address of something outside the cubin. */
+typedef struct {
+    uint32_t offset;
+    const char *problem;
+} MaxwellImport;
+
 /* A constant bank, or global variables. */
 typedef struct {
     const char *name;
@@ -22,6 +28,7 @@ typedef struct {
     uint32_t size_bytes;
     bool is_writable;
     ARRAY(MaxwellPointer) pointers; /* in order, and apart */
+    ARRAY(MaxwellImport) imports;
 } MaxwellData;
 
 /* The targets that a BRX may have. */
@@ -49,6 +56,8 @@ typedef struct {
     uint32_t banks[MAXWELL_BANK_COUNT]; /* sections of data, or NO_ID */
     ARRAY(MaxwellIndirect) indirects;
     ARRAY(MaxwellSymbol) subroutines; /* named by the file or the user: what any other BRX may go to */
+    IdArray constant_pointers;        /* the offsets of the arguments that point into constant memory */
+    const char *problem;              /* why its code cannot be linked, or NULL */
     uint32_t colour_mask;             /* the channels that a pixel shader writes */
 } MaxwellKernel;
 

@@ -23,8 +23,10 @@ enum {
     TAG_REQUIRED_SIZE = 0x10,
     TAG_FRAME = 0x11,
     TAG_STACK = 0x12,
+    TAG_PARAMETER = 0x17,
     TAG_INDIRECT = 0x34
 };
+enum { PARAMETER_SPACE_SHIFT = 8, PARAMETER_SPACE_MASK = 0xf, PARAMETER_SPACE_CONSTANT = 3 };
 
 typedef struct {
     Arena *arena;
@@ -32,7 +34,8 @@ typedef struct {
     MaxwellContainer *container;
     Diagnostics *diagnostics;
     Place place;
-    Map sections; /* by name */
+    Map sections;               /* by name */
+    const char **code_problems; /* by section: a relocation that cannot be applied */
 } Reader;
 
 static bool starts_with(const char *name, const char *prefix)
@@ -76,6 +79,11 @@ static bool read_attribute(const Reader *reader, MaxwellKernel *kernel, unsigned
             return false;
         kernel->argument_bytes = word_at(bytes, 1) >> 16;
         return (word_at(bytes, 1) & 0xffff) == MAXWELL_ARGUMENTS_OFFSET;
+    case TAG_PARAMETER:
+        if (words >= 3 &&
+            (word_at(bytes, 2) >> PARAMETER_SPACE_SHIFT & PARAMETER_SPACE_MASK) == PARAMETER_SPACE_CONSTANT)
+            ARRAY_PUSH(reader->arena, kernel->constant_pointers, word_at(bytes, 1) >> 16);
+        return kernel->constant_pointers.count <= MAXWELL_BANK_COUNT;
     case TAG_REQUIRED_SIZE: {
         uint64_t items = 1;
         for (unsigned axis = 0; axis < 3; axis++) {
@@ -135,7 +143,10 @@ static bool read_kernel(const Reader *reader, const ElfSymbol *symbol)
         if (strcmp(other->name, symbol->name) == 0)
             return diagnostics_error(reader->diagnostics, reader->place,
                                      "two kernels are named '%s'; build the cubin again", symbol->name);
-    MaxwellKernel kernel = {.name = symbol->name, .code = text->bytes, .code_bytes = text->size_bytes};
+    MaxwellKernel kernel = {.name = symbol->name,
+                            .code = text->bytes,
+                            .code_bytes = text->size_bytes,
+                            .problem = reader->code_problems[symbol->section]};
     uint32_t shared = find_section(reader, ".nv.shared", kernel.name);
     if (shared != NO_ID)
         kernel.shared_bytes = MIN(elf->sections.items[shared].size_bytes, UINT32_MAX);
@@ -188,19 +199,29 @@ static bool read_relocation(const Reader *reader, const ElfRelocation *relocatio
     if (!data && !(relocation->section < elf->sections.count &&
                    starts_with(elf->sections.items[relocation->section].name, ".text")))
         return true; /* of debugging information */
+    const char *problem = NULL;
     if (symbol->section == SHN_UNDEF)
-        return diagnostics_error(reader->diagnostics, reader->place,
-                                 "the cubin needs '%s', which it does not define; kernels cannot call the "
-                                 "CUDA runtime or other files",
-                                 symbol->name);
-    if (!data || !data_section(reader, symbol->section) || data->size_bytes < 8 ||
-        relocation->offset > data->size_bytes - 8 ||
-        (relocation->type != RELOCATION_ADDRESS && relocation->type != RELOCATION_GENERIC_ADDRESS))
-        return diagnostics_error(reader->diagnostics, reader->place,
-                                 "relocation type %u for '%s' in section %s is not supported; build the "
-                                 "cubin with CUDA 12, without -rdc or -G",
-                                 relocation->type, symbol->name,
-                                 elf->sections.items[relocation->section].name);
+        problem = arena_format(reader->arena,
+                               "the cubin needs '%s', which it does not define; kernels cannot call the "
+                               "CUDA runtime or other files",
+                               symbol->name);
+    else if (!data || !data_section(reader, symbol->section) || data->size_bytes < 8 ||
+             relocation->offset > data->size_bytes - 8 ||
+             (relocation->type != RELOCATION_ADDRESS && relocation->type != RELOCATION_GENERIC_ADDRESS))
+        problem = arena_format(reader->arena,
+                               "relocation type %u for '%s' in section %s is not supported; build the "
+                               "cubin with CUDA 12, without -rdc or -G",
+                               relocation->type, symbol->name, elf->sections.items[relocation->section].name);
+    if (!data) {
+        reader->code_problems[relocation->section] = problem;
+        return true;
+    }
+    if (symbol->section == SHN_UNDEF && !data->is_writable) {
+        ARRAY_PUSH(reader->arena, data->imports, (MaxwellImport){relocation->offset, problem});
+        return true;
+    }
+    if (problem)
+        return diagnostics_error(reader->diagnostics, reader->place, "%s", problem);
     uint64_t stored =
         data->bytes && !relocation->addend ? bytes_read(data->bytes + relocation->offset, 8, false) : 0;
     ARRAY_PUSH(
@@ -229,7 +250,13 @@ static bool sort_pointers(const Reader *reader, MaxwellData *data)
 bool maxwell_cubin_read(Arena *arena, const ElfFile *elf, MaxwellContainer *container,
                         Diagnostics *diagnostics)
 {
-    Reader reader = {arena, elf, container, diagnostics, {container->path, 0}, {.arena = arena}};
+    Reader reader = {arena,
+                     elf,
+                     container,
+                     diagnostics,
+                     {container->path, 0},
+                     {.arena = arena},
+                     ARENA_NEW(arena, const char *, elf->sections.count)};
     unsigned architecture = elf->flags >> (elf->abi_version >= NEW_FLAGS_VERSION ? 8 : 0) & 0xff;
     if (architecture / 10 != 5)
         return diagnostics_error(

@@ -26,7 +26,7 @@ static unsigned constant_bytes(const MaxwellInstruction *instruction)
                : 4;
 }
 
-static bool has_unsupported_modifier(const MaxwellInstruction *instruction)
+static bool has_unsupported_modifier(const MaxwellCode *code, const MaxwellInstruction *instruction)
 {
     const uint8_t *modifiers = instruction->modifiers;
     switch (instruction->opcode) {
@@ -41,7 +41,7 @@ static bool has_unsupported_modifier(const MaxwellInstruction *instruction)
     case MAXWELL_CSET:
         return is_graphics_condition(modifiers[MODIFIER_COMPARE]);
     case MAXWELL_LDC:
-        return modifiers[MODIFIER_MODE]; /* the register chooses the bank */
+        return modifiers[MODIFIER_MODE] > (code->container->kind == MAXWELL_CUBIN ? MAXWELL_LINEAR_INDEX : 0);
     case MAXWELL_BPT:
         return modifiers[MODIFIER_MODE] != BREAKPOINT_TRAP;
     default:
@@ -57,7 +57,7 @@ const char *maxwell_refusal(const MaxwellCode *code, const MaxwellInstruction *i
         return "texture sampling and surfaces are not supported; read the data from a buffer";
     if (instruction->opcode == MAXWELL_GEOMETRY)
         return "this belongs to a vertex, tessellation or geometry shader, which cannot be run";
-    if (instruction->opcode == MAXWELL_UNSUPPORTED || has_unsupported_modifier(instruction))
+    if (instruction->opcode == MAXWELL_UNSUPPORTED || has_unsupported_modifier(code, instruction))
         return "this form of the instruction is not supported";
     for (const MaxwellOperand *operand = instruction->operands; operand < instruction->operands + ROLE_COUNT;
          operand++) {

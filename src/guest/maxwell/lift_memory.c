@@ -139,7 +139,9 @@ void maxwell_lift_memory(MaxwellLifter *lifter)
 {
     MaxwellFlavour flavour = lifter->instruction.flavour;
     if (lifter->instruction.opcode == MAXWELL_LDC) {
-        move_words(lifter, NULL);
+        move_words(lifter, MODIFIER(MODE) == MAXWELL_LINEAR_INDEX
+                               ? maxwell_linear_constant(lifter, OPERAND(A))
+                               : NULL);
         return;
     }
     IrValue address = BINARY_WITH(Add, base_address(lifter), OPERAND(A)->value);

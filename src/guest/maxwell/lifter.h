@@ -12,6 +12,8 @@
 #define MAXWELL_WINDOW_MASK 0xff000000U
 
 enum { MAXWELL_LANES = 32 };
+/* LDC.IL: the upper half of the address is added to the number of the bank. */
+enum { MAXWELL_LINEAR_INDEX = 1 };
 enum { COMPARE_LESS = 1, COMPARE_EQUAL = 2, COMPARE_GREATER = 4, COMPARE_UNORDERED = 8 };
 typedef enum { ROUND_NEAREST, ROUND_DOWN, ROUND_UP, ROUND_ZERO } MaxwellRounding;
 
@@ -107,6 +109,8 @@ IrValue maxwell_call_pure(MaxwellLifter *lifter, const char *name, LLVMTypeRef r
 
 /* Constant banks: constants.c */
 
+/* Where LDC.IL reads. It traps if no bank is there. */
+IrValue maxwell_linear_constant(MaxwellLifter *lifter, const MaxwellOperand *operand);
 const char *maxwell_constant_refusal(const MaxwellCode *code, const MaxwellOperand *operand,
                                      unsigned size_bytes);
 /* Of at most 32 bits, `extra_bytes` past the operand. */

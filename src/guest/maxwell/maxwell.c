@@ -6,6 +6,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+static MaxwellCode recover(Arena *arena, const MaxwellContainer *container, const MaxwellKernel *kernel,
+                           Diagnostics *problems)
+{
+    if (kernel->problem)
+        diagnostics_error(problems, (Place){container->path, 0}, "%s", kernel->problem);
+    return maxwell_recover(arena, container, kernel, problems);
+}
+
 static void report_unsupported(const MaxwellCode *code)
 {
     Map reported = {.arena = code->arena};
@@ -50,18 +58,20 @@ static bool lift(Arena *arena, const GuestFile *file, const GuestOptions *option
                                      "a variable in section %s starts out as an address, which needs a "
                                      "little-endian machine; set it in a kernel",
                                      data->name);
-    Diagnostics problems = {.arena = arena};
+    bool is_lifted = true;
     Ir ir = ir_open(module);
     IrValue *globals = ARENA_NEW(arena, IrValue, container->data.count);
     ARRAY_EACH (kernel, container->kernels) {
-        MaxwellCode code = maxwell_recover(arena, container, kernel, &problems);
+        Diagnostics problems = {.arena = arena};
+        MaxwellCode code = recover(arena, container, kernel, &problems);
         report_unsupported(&code);
         if (!problems.error_count)
             maxwell_lift_kernel(&code, &ir, globals);
+        is_lifted &= gpu_report_kernel(kernel->name, container->kernels.count > 1, target->sources, &problems,
+                                       diagnostics);
     }
     ir_close(&ir);
-    diagnostics_merge(diagnostics, &problems);
-    return !problems.error_count;
+    return is_lifted;
 }
 
 static void print_block(void *code, const FlowBlock *block, Text *out)
@@ -116,7 +126,7 @@ static bool dump(Arena *arena, const GuestFile *file, const GuestOptions *option
     Text names = {.arena = arena};
     ARRAY_EACH (kernel, container->kernels) {
         Diagnostics problems = {.arena = arena};
-        MaxwellCode code = maxwell_recover(arena, container, kernel, &problems);
+        MaxwellCode code = recover(arena, container, kernel, &problems);
         bool is_wanted = !request.function || strcmp(request.function, kernel->name) == 0;
         text_format(&names, "%s%s", names.length ? ", " : "", kernel->name);
         ARRAY_EACH (function, code.functions)

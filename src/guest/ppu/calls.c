@@ -59,11 +59,23 @@ static IrValue in_record(const Ir *ir, unsigned cell)
     return ppu_state_pointer(ir, ir_i32(ir, cell));
 }
 
+static void copy_whole(const Ir *ir, IrValue to, IrValue from)
+{
+    ir_store(ir, ir_load(ir, ppu_whole_type(ir), from, 4), to, 4);
+}
+
 void ppu_store_slots(PpuEmitter *emitter, PpuSlots slots)
 {
+    const Ir *ir = emitter->ir;
     PPU_EACH_SLOT(slot, slots & ppu_local_slots(emitter))
-    for (unsigned cell = slot * PPU_SLOT_CELLS; cell < slot * PPU_SLOT_CELLS + ppu_cell_count(slot); cell++)
-        ir_store(emitter->ir, cell_value(emitter, cell), in_record(emitter->ir, cell), 4);
+    {
+        unsigned first = slot * PPU_SLOT_CELLS;
+        if (ppu_is_whole(emitter, slot))
+            copy_whole(ir, in_record(ir, first), ppu_cell_pointer(emitter, ir_i32(ir, first)));
+        else
+            for (unsigned cell = first; cell < first + ppu_cell_count(slot); cell++)
+                ir_store(ir, cell_value(emitter, cell), in_record(ir, cell), 4);
+    }
 }
 
 void ppu_load_slots(PpuEmitter *emitter, PpuSlots slots)
@@ -74,8 +86,11 @@ void ppu_load_slots(PpuEmitter *emitter, PpuSlots slots)
     PPU_EACH_SLOT(slot, slots & ppu_local_slots(emitter))
     {
         unsigned first = slot * PPU_SLOT_CELLS;
-        for (unsigned cell = first; cell < first + ppu_cell_count(slot); cell++)
-            ppu_set_fixed_cell(emitter, cell, ir_load(ir, ir->i32, in_record(ir, cell), 4));
+        if (ppu_is_whole(emitter, slot))
+            copy_whole(ir, ppu_cell_pointer(emitter, ir_i32(ir, first)), in_record(ir, first));
+        else
+            for (unsigned cell = first; cell < first + ppu_cell_count(slot); cell++)
+                ppu_set_fixed_cell(emitter, cell, ir_load(ir, ir->i32, in_record(ir, cell), 4));
         if (is_floating(slot))
             ppu_set_fixed_cell(emitter, first + PPU_AS_SINGLE,
                                cell_value(&without_facts, first + PPU_AS_SINGLE));
@@ -153,7 +168,7 @@ void ppu_return_escaping(const Ir *ir, const PpuFunction *function, IrValue stat
  * back. */
 static PpuSlots borrowed_slots(const PpuLifter *lifter, const PpuEmitter *emitter, const PpuFunction *callee)
 {
-    bool matters = emitter->variables && lifter->program->options->interpreter;
+    bool matters = emitter->variables && lifter->program->has_interpreter;
     return matters ? (callee->inputs | callee->outputs) & (PPU_KEPT | PPU_KEPT_FIELDS) : 0;
 }
 

@@ -40,14 +40,19 @@ static void print_summary(const PpuFunction *function, Text *out)
     uint32_t table_count = 0;
     for (uint32_t id = 0; id < function->graph.blocks.count; id++)
         table_count += function->blocks[id].table.count > 0;
-    text_format(out, "function %s at 0x%x: %u instructions, %u blocks, %u tables%s%s\n", function->name,
+    text_format(out, "function %s at 0x%x: %u instructions, %u blocks, %u tables%s%s%s\n", function->name,
                 function->address, ppu_instruction_count(function), function->graph.blocks.count, table_count,
-                function->returns ? "" : ", never returns", function->is_dispatched ? ", address taken" : "");
+                function->returns ? "" : ", never returns", function->is_dispatched ? ", address taken" : "",
+                function->is_interpreted ? ", interpreted" : "");
 }
 
 /* Compilers put a zero word after a function, so one right after a call or a system call is not listed. */
 static void print_problems(const PpuImage *image, const PpuFunction *function, Text *out)
 {
+    static const char *const doubts[] = {[DOUBT_CALLEE] = "a call through a pointer that was calculated",
+                                         [DOUBT_TARGET] = "a computed jump with no known target",
+                                         [DOUBT_RETURN] = "a return to an address that was calculated",
+                                         [DOUBT_FRAME] = "a jump into another function's frame"};
     ARRAY_EACH (id, function->graph.by_address) {
         const PpuBlock *block = &function->blocks[*id];
         uint32_t address = (uint32_t)function->graph.blocks.items[*id].end - 4,
@@ -58,10 +63,12 @@ static void print_problems(const PpuImage *image, const PpuFunction *function, T
         else if (word && !ppu_decode(word))
             text_format(out, "not understood: 0x%x in %s: unknown instruction 0x%08x\n", address,
                         function->name, word);
-        else if (ppu_block_escapes(block))
+        else if (block->doubt != DOUBT_NONE)
             text_format(out, "not understood: 0x%x in %s: %s\n", address, function->name,
-                        block->end.kind == END_COMPUTED_JUMP ? "a computed jump with no known target"
-                                                             : "a return that may not lead to the caller");
+                        doubts[block->doubt]);
+        else if (ppu_block_escapes(block))
+            text_format(out, "not understood: 0x%x in %s: a return that may not lead to the caller\n",
+                        address, function->name);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Registers, flags and control for the instruction families. */
 #include "guest/ppu/emit.h"
 
+#include "guest/ppu/whole.h"
 #include "support/bits.h"
 
 #include <string.h>
@@ -12,6 +13,8 @@ void ppu_emit(PpuEmitter *emitter)
 #include "guest/ppu/families.def"
 #undef FAMILY
     };
+    if (emitter->has_whole_vectors && ppu_emit_whole(emitter))
+        return;
     families[emitter->instruction->family](emitter, emitter->instruction->variant);
 }
 
@@ -53,14 +56,14 @@ static bool stays_in_record(unsigned cell)
     return cell >= PPU_VARIABLE_COUNT || cell / PPU_SLOT_CELLS == PPU_THREAD;
 }
 
-IrValue ppu_new_variable(const Ir *ir)
+IrValue ppu_new_variable(const Ir *ir, LLVMTypeRef type)
 {
-    IrValue variable = ir_variable(ir, ir->i32, "");
+    IrValue variable = ir_variable(ir, type, "");
     Ir at_entry = *ir;
     at_entry.builder = LLVMCreateBuilderInContext(ir->context);
     LLVMPositionBuilder(at_entry.builder, LLVMGetInstructionParent(variable),
                         LLVMGetNextInstruction(variable));
-    ir_store(&at_entry, ir_i32(ir, 0), variable, 4);
+    ir_store(&at_entry, LLVMConstNull(type), variable, 4);
     ir_close(&at_entry);
     return variable;
 }
@@ -70,21 +73,34 @@ PpuSlots ppu_local_slots(const PpuEmitter *emitter)
     return emitter->variables ? PPU_SLOTS(0, PPU_CARRY) & ~(emitter->in_record | PPU_SLOT(PPU_THREAD)) : 0;
 }
 
-static IrValue cell_pointer(PpuEmitter *emitter, IrValue cell)
+bool ppu_is_whole(const PpuEmitter *emitter, unsigned slot)
+{
+    return emitter->has_whole_vectors && slot >= PPU_VR && slot < PPU_CR;
+}
+
+LLVMTypeRef ppu_whole_type(const Ir *ir)
+{
+    return LLVMVectorType(ir->i32, PPU_SLOT_CELLS);
+}
+
+IrValue ppu_cell_pointer(PpuEmitter *emitter, IrValue cell)
 {
     if (!emitter->variables || !(ppu_local_slots(emitter) >> number_of(cell) / PPU_SLOT_CELLS & 1))
         return ppu_state_pointer(emitter->ir, cell);
-    IrValue *variable = &emitter->variables[number_of(cell)];
+    const Ir *ir = emitter->ir;
+    bool is_whole = ppu_is_whole(emitter, number_of(cell) / PPU_SLOT_CELLS);
+    unsigned part = is_whole ? number_of(cell) % PPU_SLOT_CELLS : 0;
+    IrValue *variable = &emitter->variables[number_of(cell) - part];
     if (!*variable)
-        *variable = ppu_new_variable(emitter->ir);
-    return *variable;
+        *variable = ppu_new_variable(ir, is_whole ? ppu_whole_type(ir) : ir->i32);
+    return part ? ir_offset(ir, *variable, ir_i32(ir, 4 * part)) : *variable;
 }
 
 IrValue ppu_cell(PpuEmitter *emitter, IrValue cell)
 {
     if (emitter->effects && !stays_in_record(number_of(cell)))
         emitter->effects->reads |= PPU_SLOT(number_of(cell) / PPU_SLOT_CELLS) & ~emitter->effects->writes;
-    return ir_load(emitter->ir, emitter->ir->i32, cell_pointer(emitter, cell), 4);
+    return ir_load(emitter->ir, emitter->ir->i32, ppu_cell_pointer(emitter, cell), 4);
 }
 
 void ppu_set_cell(PpuEmitter *emitter, IrValue cell, IrValue value)
@@ -93,7 +109,7 @@ void ppu_set_cell(PpuEmitter *emitter, IrValue cell, IrValue value)
         emitter->effects->has_side_effect = true;
     else if (emitter->effects)
         emitter->effects->writes |= PPU_SLOT(number_of(cell) / PPU_SLOT_CELLS);
-    ir_store(emitter->ir, ir_resize(emitter->ir, value, 32), cell_pointer(emitter, cell), 4);
+    ir_store(emitter->ir, ir_resize(emitter->ir, value, 32), ppu_cell_pointer(emitter, cell), 4);
 }
 
 IrValue ppu_fixed_cell(PpuEmitter *emitter, unsigned cell)

@@ -5,9 +5,9 @@
  * in the state record. */
 #ifndef GUEST_PPU_EMIT_H
 #define GUEST_PPU_EMIT_H
-#include "guest/ir.h"
 #include "guest/ppu/facts.h"
 #include "guest/ppu/halves.h"
+#include "llvm_ir/builder.h"
 
 enum { PPU_VARIABLE_COUNT = PPU_SLOT_COUNT * PPU_SLOT_CELLS };
 
@@ -16,6 +16,8 @@ typedef struct {
     const PpuImage *image;
     /* Whether the program looks at the FPSCR. If not, the machine's own arithmetic will do. */
     bool keeps_fpscr;
+    bool keeps_saturation;  /* the program may look at the VSCR */
+    bool has_whole_vectors; /* see whole.h */
     /* Whether to call the runtime for an access that may be misaligned, which is smaller than a test. */
     bool is_compact;
     const PpuInstruction *instruction;
@@ -51,10 +53,14 @@ IrValue ppu_immediate(const PpuEmitter *emitter);
 
 /* The slots that have variables. */
 PpuSlots ppu_local_slots(const PpuEmitter *emitter);
-/* Of 32 bits. It starts at zero, so that a register that was never set gives no undefined behaviour. */
-IrValue ppu_new_variable(const Ir *ir);
+/* It starts at zero, so that a register that was never set gives no undefined behaviour. */
+IrValue ppu_new_variable(const Ir *ir, LLVMTypeRef type);
 /* Cells and slots go by a number that is constant in lifted code. */
 IrValue ppu_state_pointer(const Ir *ir, IrValue cell);
+IrValue ppu_cell_pointer(PpuEmitter *emitter, IrValue cell);
+/* Whether the slot's four cells are one variable, of this type. */
+bool ppu_is_whole(const PpuEmitter *emitter, unsigned slot);
+LLVMTypeRef ppu_whole_type(const Ir *ir);
 IrValue ppu_cell(PpuEmitter *emitter, IrValue cell);
 void ppu_set_cell(PpuEmitter *emitter, IrValue cell, IrValue value);
 IrValue ppu_fixed_cell(PpuEmitter *emitter, unsigned cell);
@@ -114,6 +120,8 @@ void ppu_trap_if(PpuEmitter *emitter, IrValue condition, unsigned kind, IrValue 
 
 /* Where guest address 0 would be: a constant. */
 IrValue ppu_memory_base(const Ir *ir, const PpuImage *image);
+/* To the word at a guest's address. */
+IrValue ppu_memory_pointer(const Ir *ir, const PpuImage *image, IrValue address);
 /* The 32-bit address of a load or a store. */
 IrValue ppu_address(PpuEmitter *emitter);
 /* 1, 2 or 4 bytes at an address that is a multiple of that. */

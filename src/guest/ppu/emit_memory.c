@@ -15,7 +15,7 @@ IrValue ppu_memory_base(const Ir *ir, const PpuImage *image)
     return ir_offset(ir, memory, ir_i32(ir, -image->layout.base));
 }
 
-static IrValue pointer_to(const Ir *ir, const PpuImage *image, IrValue address)
+IrValue ppu_memory_pointer(const Ir *ir, const PpuImage *image, IrValue address)
 {
     const PpuLayout *layout = &image->layout;
     if (layout->gap_bytes) {
@@ -38,7 +38,7 @@ static IrValue swizzle(const Ir *ir, IrValue address, PpuValue known, unsigned s
 static IrValue load_part(const Ir *ir, const PpuImage *image, IrValue address, PpuValue known,
                          unsigned size_bytes)
 {
-    IrValue pointer = pointer_to(ir, image, swizzle(ir, address, known, size_bytes));
+    IrValue pointer = ppu_memory_pointer(ir, image, swizzle(ir, address, known, size_bytes));
     return ir_load(ir, ir_integer_type(ir, 8 * size_bytes), pointer, size_bytes);
 }
 
@@ -48,7 +48,8 @@ static void store_part(PpuEmitter *emitter, IrValue address, PpuValue known, IrV
     unsigned size_bytes = ir_width(value) / 8;
     if (emitter->effects)
         emitter->effects->has_side_effect = true;
-    ir_store(ir, value, pointer_to(ir, emitter->image, swizzle(ir, address, known, size_bytes)), size_bytes);
+    ir_store(ir, value, ppu_memory_pointer(ir, emitter->image, swizzle(ir, address, known, size_bytes)),
+             size_bytes);
 }
 
 IrValue ppu_load_aligned(const Ir *ir, const PpuImage *image, IrValue address, unsigned size_bytes)

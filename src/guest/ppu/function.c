@@ -121,7 +121,7 @@ static void note_landing(Body *body, uint32_t id, uint32_t next)
     const PpuFunction *callee = body->function->blocks[id].end.callee;
     if (!callee || !ppu_function_captures(callee) || !body->function->may_escape)
         return;
-    Landing landing = {id, next, ppu_new_variable(ir)};
+    Landing landing = {id, next, ppu_new_variable(ir, ir->i32)};
     ir_store(ir, register_word(body, PPU_SP), landing.stack_pointer, 4);
     ARRAY_PUSH(body->arena, body->landings, landing);
 }
@@ -322,7 +322,7 @@ static void prepare(Body *body)
         const PpuTable *table = &function->blocks[*id].table;
         if (table->count && map_get_number(&body->table_loads, table->load) == NO_ID) {
             map_put_number(&body->table_loads, table->load, body->table_addresses.count);
-            ARRAY_PUSH(body->arena, body->table_addresses, ppu_new_variable(ir));
+            ARRAY_PUSH(body->arena, body->table_addresses, ppu_new_variable(ir, ir->i32));
         }
     }
     LLVMBuildBr(ir->builder, body->blocks[0]);
@@ -355,17 +355,10 @@ static void hand_to_interpreter(const PpuLifter *lifter, const PpuFunction *func
         ir_call(ir, ppu_address_function(ir, "ppu.interpret"), IR_VALUES(ir_i32(ir, function->address))));
 }
 
-void ppu_lift_function(PpuLifter *lifter, const PpuFunction *function)
+static void lift_body(PpuLifter *lifter, const PpuFunction *function, IrValue declaration,
+                      bool has_whole_vectors)
 {
     const Ir *ir = &lifter->ir;
-    IrValue declaration = ppu_declare(lifter, function);
-    ppu_begin_body(ir, declaration);
-    if (function->is_interpreted) {
-        hand_to_interpreter(lifter, function, declaration);
-        return;
-    }
-    if (ppu_instruction_count(function) > LONGEST_INLINED_INSTRUCTIONS)
-        ir_add_attribute(ir, declaration, "noinline");
     Arena *arena = arena_create();
     Body *body = ARENA_NEW(arena, Body, 1);
     *body = (Body){.lifter = lifter,
@@ -376,6 +369,7 @@ void ppu_lift_function(PpuLifter *lifter, const PpuFunction *function)
                    .table_loads.arena = arena};
     body->emitter.variables = body->variables;
     body->emitter.in_record = function->passes;
+    body->emitter.has_whole_vectors = has_whole_vectors;
     ppu_receive(&body->emitter, function, declaration);
     prepare(body);
     PpuFacts at_entry = entry_facts(lifter, function);
@@ -392,4 +386,44 @@ void ppu_lift_function(PpuLifter *lifter, const PpuFunction *function)
     if (body->unwind)
         build_unwind(body);
     arena_destroy(arena);
+}
+
+static bool uses_vectors(const PpuFunction *function)
+{
+    for (const PpuBlock *block = function->blocks; block < function->blocks + function->graph.blocks.count;
+         block++)
+        for (const PpuStep *step = block->steps; step < block->steps + block->step_count; step++)
+            if ((step->effects->reads | step->effects->writes) >> PPU_VR & UINT32_MAX)
+                return true;
+    return false;
+}
+
+/* The compiler answers this as it does the library's TTA_PROGRAM(), once it knows the machine. */
+static IrValue has_vector_units(const Ir *ir)
+{
+    static const char name[] = "__tta_program_has_128_bit_units";
+    IrValue fact = LLVMGetNamedGlobal(ir->module, name);
+    return ir_compare_constant(
+        ir, LLVMIntNE, ir_load(ir, ir->i32, fact ? fact : LLVMAddGlobal(ir->module, ir->i32, name), 4), 0);
+}
+
+void ppu_lift_function(PpuLifter *lifter, const PpuFunction *function)
+{
+    const Ir *ir = &lifter->ir;
+    IrValue declaration = ppu_declare(lifter, function);
+    ppu_begin_body(ir, declaration);
+    if (function->is_interpreted) {
+        hand_to_interpreter(lifter, function, declaration);
+        return;
+    }
+    if (ppu_instruction_count(function) > LONGEST_INLINED_INSTRUCTIONS)
+        ir_add_attribute(ir, declaration, "noinline");
+    if (lifter->may_have_vectors && uses_vectors(function)) {
+        LLVMBasicBlockRef whole = ir_new_block(ir, ""), words = ir_new_block(ir, "");
+        LLVMBuildCondBr(ir->builder, has_vector_units(ir), whole, words);
+        ir_enter(ir, whole);
+        lift_body(lifter, function, declaration, true);
+        ir_enter(ir, words);
+    }
+    lift_body(lifter, function, declaration, false);
 }

@@ -5,7 +5,7 @@
  * Upper halves that nothing needs are then plain dead code, even around loops. */
 #ifndef GUEST_PPU_HALVES_H
 #define GUEST_PPU_HALVES_H
-#include "guest/ir.h"
+#include "llvm_ir/builder.h"
 
 IrValue ppu_low_half(const Ir *ir, IrValue value);
 IrValue ppu_high_half(const Ir *ir, IrValue value);

@@ -105,21 +105,27 @@ static void loop(PpuLanes *lanes, unsigned size_bytes, PpuLaneFunction element, 
         words[i] = ppu_fixed_cell(lanes->emitter, PPU_SCRATCH + i);
 }
 
-/* A comparison that records says in CR6 whether it held for all elements, or for none. */
+void ppu_record_vector(PpuEmitter *emitter, IrValue all, IrValue any)
+{
+    const Ir *ir = emitter->ir;
+    IrValue no = ir_i32(ir, 0);
+    all = ir_compare_constant(ir, LLVMIntEQ, all, UINT32_MAX);
+    ppu_set_condition(emitter, ir_i32(ir, 6),
+                      (IrValue[]){all, no, ir_compare_constant(ir, LLVMIntEQ, any, 0), no});
+}
+
 static void record(PpuEmitter *emitter, IrValue words[VECTOR_WORDS])
 {
     const Ir *ir = emitter->ir;
     PpuIf scope;
     if (!ppu_if(ir, ppu_records(emitter), PPU_EVEN, &scope))
         return;
-    IrValue all = words[0], any = words[0], no = ir_i32(ir, 0);
+    IrValue all = words[0], any = words[0];
     for (unsigned i = 1; i < VECTOR_WORDS; i++) {
         all = ir_binary(ir, LLVMAnd, all, words[i]);
         any = ir_binary(ir, LLVMOr, any, words[i]);
     }
-    all = ir_compare_constant(ir, LLVMIntEQ, all, UINT32_MAX);
-    ppu_set_condition(emitter, ir_i32(ir, 6),
-                      (IrValue[]){all, no, ir_compare_constant(ir, LLVMIntEQ, any, 0), no});
+    ppu_record_vector(emitter, all, any);
     ppu_end_if(ir, &scope);
 }
 

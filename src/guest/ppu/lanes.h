@@ -31,6 +31,9 @@ IrValue ppu_element(PpuLanes *lanes, unsigned field, unsigned size_bytes, IrValu
 IrValue ppu_byte_of_pair(PpuLanes *lanes, IrValue index);
 /* Sets the register of field T, in elements of that size. */
 void ppu_lanes_set(PpuLanes *lanes, unsigned size_bytes, PpuLaneFunction element);
+/* A comparison that records says in CR6 whether it held for all elements, or for none. It gives the AND and
+ * the OR of its words. */
+void ppu_record_vector(PpuEmitter *emitter, IrValue all, IrValue any);
 /* Clamps a signed value to the range of an element, and notes in the VSCR if it had to. */
 IrValue ppu_saturate(PpuLanes *lanes, IrValue value, unsigned size_bytes, bool is_signed);
 #endif

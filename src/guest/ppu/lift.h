@@ -26,12 +26,13 @@ typedef struct {
     const PpuProgram *program;
     uint64_t instruction_count; /* of all that is lifted */
     bool has_few_targets;       /* so that the dispatcher, and what it calls, may be inlined */
-    Map numbers;                /* from a function's address to its place in the program */
-    PpuCallers *callers;        /* by that place */
-    IrValue *imports;           /* for each import the function of the sources that defines it, or NULL */
+    bool may_have_vectors;
+    Map numbers;         /* from a function's address to its place in the program */
+    PpuCallers *callers; /* by that place */
+    IrValue *imports;    /* for each import the function of the sources that defines it, or NULL */
 } PpuLifter;
 
-bool ppu_lift_program(Arena *arena, PpuProgram *program, LLVMModuleRef sources, LLVMModuleRef module,
+bool ppu_lift_program(Arena *arena, PpuProgram *program, const GuestTarget *target, LLVMModuleRef module,
                       Place place, Diagnostics *diagnostics);
 
 /* An emitter whose registers are in the state record. */

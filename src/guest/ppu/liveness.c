@@ -43,7 +43,7 @@ bool ppu_function_captures(const PpuFunction *function)
 PpuSlots ppu_computed_inputs(const PpuProgram *program, const PpuFunction *function, const PpuBlock *block)
 {
     /* The interpreter may go on in the middle of this very function. */
-    bool may_stay = block->end.kind == END_COMPUTED_JUMP && program->options->interpreter;
+    bool may_stay = block->end.kind == END_COMPUTED_JUMP && program->has_interpreter;
     return program->computed_inputs | (may_stay ? function->written & PPU_VOLATILE : 0);
 }
 
@@ -157,7 +157,7 @@ void ppu_find_liveness(PpuProgram *program)
 {
     ARRAY_EACH (function, program->functions)
         pass_flags(*function, program->passed_flags);
-    if (program->options->interpreter) {
+    if (program->has_interpreter) {
         program->computed_inputs = PPU_ARGUMENTS | PPU_SLOT(PPU_LR) | (program->passed_flags & PPU_VOLATILE);
         program->computed_outputs = ppu_computed_results(program);
         program->computed_may_escape = true;

@@ -12,6 +12,7 @@ PpuEmitter ppu_record_emitter(const PpuLifter *lifter)
     return (PpuEmitter){.ir = &lifter->ir,
                         .image = lifter->program->image,
                         .keeps_fpscr = lifter->program->keeps_fpscr,
+                        .keeps_saturation = lifter->program->reads_vscr || lifter->program->has_interpreter,
                         .is_compact = true};
 }
 
@@ -106,7 +107,7 @@ static void build_dispatcher(const PpuLifter *lifter)
     ir_enter(ir, found);
     LLVMBuildRet(ir->builder, status);
     ir_enter(ir, missing);
-    if (lifter->program->options->interpreter)
+    if (lifter->program->has_interpreter)
         LLVMBuildRet(ir->builder, ir_call(ir, ppu_address_function(ir, "ppu.interpret"), IR_VALUES(target)));
     else
         ppu_trap(ir, TTA_TRAP_GUEST_JUMP, target);
@@ -175,10 +176,10 @@ static bool defines_main(LLVMModuleRef sources)
 static const char clean_up[] =
     "globaldce,function(sroa,early-cse,bdce,adce,simplifycfg)," DROP_DEAD DROP_DEAD DROP_DEAD "globaldce";
 
-bool ppu_lift_program(Arena *arena, PpuProgram *program, LLVMModuleRef sources, LLVMModuleRef module,
+bool ppu_lift_program(Arena *arena, PpuProgram *program, const GuestTarget *target, LLVMModuleRef module,
                       Place place, Diagnostics *diagnostics)
 {
-    if (defines_main(sources))
+    if (defines_main(target->sources))
         return diagnostics_error(
             diagnostics, place,
             "a PPU executable is a whole program, and another input defines 'main'; give one "
@@ -186,9 +187,10 @@ bool ppu_lift_program(Arena *arena, PpuProgram *program, LLVMModuleRef sources, 
     PpuLifter lifter = {.arena = arena,
                         .ir = ir_open(module),
                         .program = program,
+                        .may_have_vectors = target->may_have_vectors,
                         .numbers.arena = arena,
                         .callers = ARENA_NEW(arena, PpuCallers, program->functions.count)};
-    bool is_bound = ppu_bind_imports(&lifter, sources, &program->computed_inputs, place, diagnostics);
+    bool is_bound = ppu_bind_imports(&lifter, target->sources, &program->computed_inputs, place, diagnostics);
     if (is_bound) {
         ppu_find_liveness(program);
         define_memory(&lifter);
@@ -199,12 +201,12 @@ bool ppu_lift_program(Arena *arena, PpuProgram *program, LLVMModuleRef sources, 
             target_count += function->is_dispatched;
             lifter.instruction_count += function->is_interpreted ? 0 : ppu_instruction_count(function);
         }
-        lifter.has_few_targets = target_count <= FEW_TARGETS && !program->options->interpreter;
+        lifter.has_few_targets = target_count <= FEW_TARGETS && !program->has_interpreter;
         build_main(&lifter);
         for (uint32_t i = program->functions.count; i--;)
             ppu_lift_function(&lifter, program->functions.items[i]);
         build_dispatcher(&lifter);
-        if (program->options->interpreter)
+        if (program->has_interpreter)
             ppu_build_interpreter(&lifter);
         ir_run_passes(&lifter.ir, clean_up);
         if (lifter.instruction_count > PPU_LARGE_PROGRAM_INSTRUCTIONS)

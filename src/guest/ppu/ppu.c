@@ -20,8 +20,7 @@ static bool lift(Arena *arena, const GuestFile *file, const GuestOptions *option
                  LLVMModuleRef module, Diagnostics *diagnostics)
 {
     PpuProgram *program = recover(arena, file, options, false, diagnostics);
-    return program &&
-           ppu_lift_program(arena, program, target->sources, module, (Place){file->path, 0}, diagnostics);
+    return program && ppu_lift_program(arena, program, target, module, (Place){file->path, 0}, diagnostics);
 }
 
 static bool dump(Arena *arena, const GuestFile *file, const GuestOptions *options, GuestDump wanted,

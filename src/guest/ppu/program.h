@@ -42,6 +42,16 @@ typedef struct {
     uint32_t load; /* the address of the instruction that reads an entry */
 } PpuTable;
 
+/* How a computed branch may lead to code that was not found. */
+typedef enum {
+    DOUBT_NONE,
+    DOUBT_CALLEE, /* to any function */
+    DOUBT_TARGET, /* to any address, so that its own function is interpreted */
+    DOUBT_RETURN, /* the same, and into the caller, which is interpreted too */
+    DOUBT_FRAME,  /* the same, and to a label of any function under way; those that have one are interpreted
+                     too */
+} PpuDoubt;
+
 typedef struct {
     PpuStep *steps;
     uint32_t step_count;
@@ -51,6 +61,7 @@ typedef struct {
     bool is_regular;
     bool has_cases; /* a computed branch has targets within the function */
     PpuTable table; /* `count` is 0 if there is none */
+    PpuDoubt doubt;
     PpuSlots live_in;
 } PpuBlock;
 
@@ -63,7 +74,8 @@ struct PpuFunction {
     bool is_recursive;  /* it was called before it was recovered */
     bool is_dispatched; /* a computed branch or the interpreter can reach it */
     bool is_interpreted;
-    bool is_opaque; /* a computed jump may lead to code of its own that was not found */
+    bool is_opaque;       /* code of its own that was not found may run */
+    bool obscures_caller; /* it may go on in code of its caller that was not found */
     bool returns, returns_single, may_escape;
     PpuSlots written; /* by itself or by a callee */
     PpuSlots touched; /* read or written by itself */
@@ -82,7 +94,9 @@ typedef struct {
     const GuestOptions *options;
     PpuFunction *entry;
     ARRAY(PpuFunction *) functions; /* a callee before its callers, unless it is recursive */
-    bool keeps_fpscr;
+    bool keeps_fpscr, reads_vscr;
+    bool has_doubt, jumps_across_frames; /* of some block: any PpuDoubt; DOUBT_FRAME */
+    bool has_interpreter;
     /* PPU_FLAGS if some function looks at flags that it was given, so that every call must hand them on; or
      * 0. */
     PpuSlots passed_flags;

@@ -1,7 +1,11 @@
 /* Flow recovery. A function's callees are recovered first, so that it is known which return and what they
  * change. Its computed branches are then resolved from the facts, which may reveal more code, until none
- * does. */
-#include "guest/ppu/program.h"
+ * does.
+ *
+ * A branch that may lead elsewhere calls for the interpreter. That changes what each function may assume, so
+ * the program is then recovered a second time. */
+#include "guest/ppu/origins.h"
+#include "guest/ppu/targets.h"
 
 #include "support/bits.h"
 
@@ -9,10 +13,7 @@
 
 enum {
     DEPTH_LIMIT = 200,
-    TABLE_LIMIT = 4096,
     ROUND_LIMIT = 64,
-    PAIR_DISTANCE = 16,
-    NEARBY_BYTES = 32 << 10,
     /* Functions may share code, but only a damaged or hostile file does so without bound. */
     WORK_PER_WORD = 64,
     LEAST_WORK = 1 << 18,
@@ -29,12 +30,14 @@ typedef struct {
     Map by_address, names;
     uint32_t only_toc, depth;
     int64_t work_left;
+    Map landing_functions; /* by address: those into which another function may jump */
 } Recovery;
 
 typedef struct {
     Recovery *recovery;
     PpuFunction *function;
     IdArray return_sites; /* of calls that stay within the function */
+    IdArray made_labels;  /* of this round */
 } Exploration;
 
 static void recover_function(Recovery *recovery, PpuFunction *function);
@@ -178,62 +181,6 @@ static PpuBlock *describe_blocks(const Exploration *exploration, Arena *arena)
     return blocks;
 }
 
-uint32_t ppu_table_target(const PpuImage *image, const PpuTable *table, uint32_t index)
-{
-    uint64_t entry;
-    if (!ppu_image_constant(image, table->start + 4 * (uint64_t)index, 4, &entry))
-        return 0;
-    return table->base + (uint32_t)entry;
-}
-
-/* The address that the instruction makes from the TOC, alone or with an addis shortly before it; or 0. */
-static uint32_t address_from_toc(const PpuImage *image, uint32_t address)
-{
-    uint32_t word = ppu_image_word(image, address), base = ppu_field(word, FIELD_A);
-    if ((word & ppu_instructions[PPU_addi].mask) != ppu_instructions[PPU_addi].bits)
-        return 0;
-    uint32_t sum = image->layout.toc + (uint32_t)(int16_t)word;
-    for (uint32_t back = 1; back <= PAIR_DISTANCE && base != PPU_TOC; back++) {
-        uint32_t earlier = ppu_image_word(image, address - 4 * back);
-        if (earlier >> 16 == (ppu_instructions[PPU_addis].bits | base << FIELD_T | PPU_TOC << FIELD_A) >> 16)
-            return sum + (earlier << 16);
-    }
-    return base == PPU_TOC ? sum : 0;
-}
-
-/* Where the next thing starts that data or the code near a branch refers to. */
-static uint32_t next_object(const PpuImage *image, uint32_t start, uint32_t branch)
-{
-    uint32_t next = ppu_image_first_reference(image, start + 1);
-    uint32_t end = next < image->referenced.count ? image->referenced.items[next] : PPU_ADDRESS_LIMIT;
-    PpuRange extent = ppu_image_extent(image, branch);
-    for (uint32_t address = MAX(extent.start, branch - NEARBY_BYTES);
-         address < MIN(extent.end, branch + NEARBY_BYTES); address += 4) {
-        uint32_t made = address_from_toc(image, address);
-        end = made > start ? MIN(end, made) : end;
-    }
-    return end;
-}
-
-/* A table ends before the first entry that does not lead into the function, or where code or another table
- * starts. A few entries too many do no harm. */
-static uint32_t measure_table(const PpuImage *image, const PpuTable *table, uint32_t branch)
-{
-    PpuRange extent = ppu_image_extent(image, branch);
-    bool is_among_code = table->start > branch && table->start - branch <= 16;
-    uint32_t end = is_among_code ? PPU_ADDRESS_LIMIT : next_object(image, table->start, branch), count = 0;
-    for (; count < TABLE_LIMIT && table->start + 4 * count < end; count++) {
-        uint32_t target = ppu_table_target(image, table, count);
-        bool is_in_table = target >= table->start && target <= table->start + 4 * count;
-        if (target <= extent.start || target >= extent.end || is_in_table ||
-            !ppu_image_is_code(image, target))
-            break;
-        if (target > table->start)
-            end = MIN(end, target);
-    }
-    return count;
-}
-
 typedef struct {
     uint32_t branch, target;
     uint32_t number; /* in the table, or NO_ID */
@@ -247,58 +194,87 @@ static void add_table(Arena *arena, const PpuImage *image, const PpuTable *table
         ARRAY_PUSH(arena, *cases, (Case){branch, ppu_table_target(image, table, i), i});
 }
 
-/* For a branch whose target is not understood: a table right after it, and the labels that data points to. */
-static void add_guesses(Arena *arena, const PpuImage *image, uint32_t branch, Cases *cases)
+/* For a branch whose target is not understood: a table right after it, and the function's labels. */
+static void add_guesses(const Exploration *exploration, uint32_t id, uint32_t branch, Cases *cases)
 {
+    Arena *arena = exploration->recovery->scratch;
+    const PpuImage *image = exploration->recovery->image;
     PpuTable table = {.start = branch + 4, .base = branch + 4};
-    table.count = measure_table(image, &table, branch);
+    table.count = ppu_measure_table(image, exploration->function, id, &table);
     add_table(arena, image, &table, branch, cases);
-    PpuRange extent = ppu_image_extent(image, branch);
-    uint32_t first = ppu_image_first_reference(image, extent.start + 1),
-             end = ppu_image_first_reference(image, extent.end);
-    bool is_last = extent.end == PPU_ADDRESS_LIMIT;
-    for (uint32_t i = first; i < end && i - first < TABLE_LIMIT; i++) {
-        uint32_t label = image->referenced.items[i];
-        /* Constants follow the last function, and pointers to them are no labels. */
-        const PpuDescriptor *own = ppu_image_descriptor(image, extent.start);
-        if (is_last && own && own->size_bytes && label - own->code >= own->size_bytes)
-            break;
-        if (ppu_decode(ppu_image_word(image, label)))
-            ARRAY_PUSH(arena, *cases, (Case){branch, label, NO_ID});
-    }
+    IdArray labels = ppu_find_labels(arena, image, branch, (IdArray){0});
+    ARRAY_EACH (label, exploration->made_labels)
+        ARRAY_PUSH(arena, labels, *label);
+    ARRAY_EACH (label, labels)
+        ARRAY_PUSH(arena, *cases, (Case){branch, *label, NO_ID});
 }
 
-/* A jump by a descriptor, as in the stub of an import, leads to a function and not to a label. */
-static bool loads_toc(const PpuBlock *block)
+/* As __builtin_longjmp does, and a goto out of a nested function. */
+static bool switches_stacks(const PpuBlock *block, const PpuFacts *facts)
 {
     for (uint32_t i = 0; i < block->step_count; i++)
-        if (block->steps[i].effects->writes >> PPU_TOC & 1)
-            return block->is_regular;
+        if (block->steps[i].effects->writes >> PPU_SP & 1 &&
+            block->steps[i].effects->instruction->family != FAMILY_store)
+            return facts->values[PPU_SP].kind != VALUE_STACK;
     return false;
 }
 
-static void resolve_jump(const Exploration *exploration, PpuBlock *block, const PpuFacts *facts,
-                         uint32_t branch, Cases *cases)
+/* Returns whether it is a branch to an entry that the user has named. */
+static bool add_entries(const Recovery *recovery, uint32_t branch, Cases *cases)
+{
+    uint32_t known_count = cases->count;
+    PpuRange extent = ppu_image_extent(recovery->image, branch);
+    const GuestOptions *options = recovery->program->options;
+    for (uint32_t i = 0; i < options->entry_count; i++)
+        if (options->entries[i] > extent.start && options->entries[i] < extent.end)
+            ARRAY_PUSH(recovery->scratch, *cases, (Case){branch, (uint32_t)options->entries[i], NO_ID});
+    return cases->count > known_count;
+}
+
+static PpuDoubt resolve_jump(const Exploration *exploration, uint32_t id, const PpuFacts *facts,
+                             uint32_t branch, Cases *cases)
 {
     Recovery *recovery = exploration->recovery;
     const PpuImage *image = recovery->image;
+    PpuFunction *function = exploration->function;
+    PpuBlock *block = &function->blocks[id];
     PpuValue target = facts->values[VALUE_OF_CTR];
+    uint32_t known_count = cases->count;
     if (target.kind == VALUE_TABLE) {
         block->table =
             (PpuTable){.start = (uint32_t)target.most, .base = (uint32_t)target.least, .load = target.origin};
-        block->table.count = measure_table(image, &block->table, branch);
+        block->table.count = ppu_measure_table(image, function, id, &block->table);
         add_table(recovery->scratch, image, &block->table, branch, cases);
     }
-    bool has_left_frame = block->is_regular && facts->saved[PPU_LR];
-    if (ppu_value_is_constant(target) && ppu_image_is_code(image, (uint64_t)target.least))
+    /* A jump by a descriptor, as in the stub of an import, leads to a function and not to a label. */
+    PpuDescriptorUse use = ppu_descriptor_use(recovery->scratch, image, function, id);
+    if (use != DESCRIPTOR_NONE && block->is_regular && !block->table.count)
+        return use == DESCRIPTOR_PLAIN ? DOUBT_NONE : DOUBT_CALLEE;
+    if (switches_stacks(block, facts) && !block->table.count)
+        return DOUBT_FRAME;
+    bool is_constant = ppu_value_is_constant(target) && ppu_image_is_code(image, (uint64_t)target.least);
+    if (is_constant)
         ARRAY_PUSH(recovery->scratch, *cases, (Case){branch, (uint32_t)target.least, NO_ID});
-    else if (!block->table.count && !has_left_frame && !loads_toc(block))
-        add_guesses(recovery->scratch, image, branch, cases);
-    PpuRange extent = ppu_image_extent(image, branch);
-    const GuestOptions *options = recovery->program->options;
-    for (uint32_t i = 0; i < options->entry_count && !has_left_frame; i++)
-        if (options->entries[i] > extent.start && options->entries[i] < extent.end)
-            ARRAY_PUSH(recovery->scratch, *cases, (Case){branch, (uint32_t)options->entries[i], NO_ID});
+    bool has_left_frame = block->is_regular && facts->saved[PPU_LR];
+    if (!is_constant && !block->table.count && !has_left_frame)
+        add_guesses(exploration, id, branch, cases);
+    if ((!has_left_frame && add_entries(recovery, branch, cases)) || is_constant || block->table.count)
+        return DOUBT_NONE;
+    bool is_known =
+        cases->count > known_count && (cases->items[known_count].number != NO_ID ||
+                                       !ppu_is_calculated(recovery->scratch, image, function, id, PPU_CTR));
+    return is_known ? DOUBT_NONE : DOUBT_TARGET;
+}
+
+static PpuDoubt judge_call(const Exploration *exploration, uint32_t id, const PpuFacts *facts)
+{
+    Recovery *recovery = exploration->recovery;
+    PpuDescriptorUse use = ppu_descriptor_use(recovery->scratch, recovery->image, exploration->function, id);
+    if (use != DESCRIPTOR_NONE)
+        return use == DESCRIPTOR_PLAIN ? DOUBT_NONE : DOUBT_CALLEE;
+    if (exploration->function->blocks[id].end.source == PPU_LR && ppu_facts_is_intact(facts, PPU_LR))
+        return DOUBT_RETURN;
+    return recovery->program->options->entry_count ? DOUBT_CALLEE : DOUBT_TARGET;
 }
 
 /* Notes each instruction's role, and collects the targets of a computed branch. */
@@ -316,10 +292,15 @@ static void inspect_block(const Exploration *exploration, uint32_t id, PpuFacts 
                         ppu_value_equal(facts->values[PPU_SP], (PpuValue){.kind = VALUE_STACK});
     uint32_t known_count = cases->count;
     if (block->end.kind == END_COMPUTED_JUMP)
-        resolve_jump(exploration, block, facts, branch, cases);
-    if (block->end.kind == END_RETURN && !block->is_regular)
+        block->doubt = resolve_jump(exploration, id, facts, branch, cases);
+    if (block->end.kind == END_COMPUTED_CALL)
+        block->doubt = judge_call(exploration, id, facts);
+    if (block->end.kind == END_RETURN && !block->is_regular) {
         ARRAY_EACH (site, exploration->return_sites)
             ARRAY_PUSH(recovery->scratch, *cases, (Case){branch, *site, NO_ID});
+        if (ppu_is_calculated(recovery->scratch, recovery->image, function, id, PPU_LR))
+            block->doubt = DOUBT_RETURN;
+    }
     block->has_cases = cases->count > known_count;
 }
 
@@ -336,6 +317,14 @@ static bool link_case(FlowGraph *graph, Case added)
     return true;
 }
 
+static bool has_computed_jump(const PpuFunction *function)
+{
+    for (uint32_t id = 0; id < function->graph.blocks.count; id++)
+        if (function->blocks[id].end.kind == END_COMPUTED_JUMP)
+            return true;
+    return false;
+}
+
 /* Returns whether the graph grew. If not, the function is complete. */
 static bool resolve_round(Exploration *exploration, bool may_grow)
 {
@@ -346,6 +335,9 @@ static bool resolve_round(Exploration *exploration, bool may_grow)
     PpuFacts at_entry = ppu_facts_at_entry(function->toc);
     PpuFacts *facts = ppu_find_facts(recovery->scratch, recovery->image, function, &at_entry);
     Cases cases = {0};
+    exploration->made_labels = (IdArray){0};
+    if (has_computed_jump(function))
+        ppu_list_made_labels(recovery->scratch, recovery->image, function, &exploration->made_labels);
     for (uint32_t id = 0; id < function->graph.blocks.count; id++)
         inspect_block(exploration, id, &facts[id], &cases);
     recovery->work_left -= cases.count;
@@ -366,6 +358,7 @@ static void recover_function(Recovery *recovery, PpuFunction *function)
 {
     Exploration exploration = {.recovery = recovery, .function = function};
     function->is_started = true;
+    function->is_opaque = map_get_number(&recovery->landing_functions, function->address) != NO_ID;
     recovery->depth++;
     flow_block_at(&function->graph, function->address);
     unsigned round = 0;
@@ -399,7 +392,8 @@ static void choose_interpreted(PpuProgram *program)
     ARRAY_EACH (each, program->functions) {
         PpuFunction *function = *each;
         function->is_interpreted =
-            function->is_opaque || (options->is_cold && options->is_cold(options->profile, function->name));
+            function->is_opaque ||
+            (options->interpreter && options->is_cold && options->is_cold(options->profile, function->name));
         for (uint32_t id = 0; function->is_interpreted && id < function->graph.blocks.count; id++)
             if (function->blocks[id].end.callee)
                 function->blocks[id].end.callee->is_dispatched = true;
@@ -414,12 +408,13 @@ static uint32_t only_toc(const PpuImage *image)
     return image->layout.toc;
 }
 
-PpuProgram *ppu_recover(Arena *arena, const PpuImage *image, const GuestOptions *options, bool finds_all,
-                        Place place, Diagnostics *diagnostics)
+/* Returns NULL if the work has no end. */
+static PpuProgram *recover_program(const PpuProgram *model, bool finds_all, Map landing_functions)
 {
-    PpuProgram *program = ARENA_NEW(arena, PpuProgram, 1);
-    *program = (PpuProgram){
-        .arena = arena, .image = image, .options = options, .has_computed_branch = options->interpreter};
+    Arena *arena = model->arena;
+    const PpuImage *image = model->image;
+    PpuProgram *program = ARENA_COPY(arena, model, 1);
+    program->has_computed_branch = program->has_interpreter;
     Recovery recovery = {.program = program,
                          .image = image,
                          .scratch = arena_create(),
@@ -427,7 +422,8 @@ PpuProgram *ppu_recover(Arena *arena, const PpuImage *image, const GuestOptions 
                          .by_address.arena = arena,
                          .names.arena = arena,
                          .only_toc = only_toc(image),
-                         .work_left = LEAST_WORK};
+                         .work_left = LEAST_WORK,
+                         .landing_functions = landing_functions};
     ARRAY_EACH (range, image->code)
         recovery.work_left += (int64_t)(range->end - range->start) / 4 * WORK_PER_WORD;
     program->entry = function_at(&recovery, image->entry);
@@ -436,13 +432,49 @@ PpuProgram *ppu_recover(Arena *arena, const PpuImage *image, const GuestOptions 
     recover_found(&recovery);
     ppu_probe_close(recovery.probe);
     arena_destroy(recovery.scratch);
-    if (recovery.work_left <= 0) {
+    return recovery.work_left > 0 ? program : NULL;
+}
+
+static bool jumps_to(const PpuFunction *function, uint32_t label)
+{
+    ARRAY_EACH (edge, function->graph.edges)
+        if (edge->kind == FLOW_CASE && function->graph.blocks.items[edge->to].start == label)
+            return true;
+    return false;
+}
+
+/* Another function may land on a label whose address code makes, or to which its own function never jumps. */
+static void find_landing_functions(const PpuProgram *program, Map *functions)
+{
+    IdArray made = {0};
+    ARRAY_EACH (function, program->functions)
+        ppu_list_made_labels(program->arena, program->image, *function, &made);
+    ARRAY_EACH (function, program->functions) {
+        IdArray labels = ppu_find_labels(program->arena, program->image, (*function)->address, made);
+        ARRAY_EACH (label, labels)
+            if (!jumps_to(*function, *label) || ids_find(made, *label) != NO_ID)
+                map_put_number(functions, (*function)->address, 0);
+    }
+}
+
+PpuProgram *ppu_recover(Arena *arena, const PpuImage *image, const GuestOptions *options, bool finds_all,
+                        Place place, Diagnostics *diagnostics)
+{
+    PpuProgram model = {
+        .arena = arena, .image = image, .options = options, .has_interpreter = options->interpreter};
+    Map landing_functions = {.arena = arena};
+    PpuProgram *program = recover_program(&model, finds_all, landing_functions);
+    if (program && program->jumps_across_frames)
+        find_landing_functions(program, &landing_functions);
+    if (program && program->has_doubt && (!model.has_interpreter || landing_functions.count)) {
+        model.has_interpreter = true;
+        program = recover_program(&model, finds_all, landing_functions);
+    }
+    if (!program)
         diagnostics_error(diagnostics, place,
                           "the branches of this file do not divide it into functions: its code is damaged, "
                           "packed or obfuscated");
-        return NULL;
-    }
-    if (options->interpreter)
+    else if (program->has_interpreter)
         choose_interpreted(program);
     return program;
 }

@@ -118,6 +118,7 @@ static void tally_steps(PpuProgram *program, const PpuBlock *block, uint32_t add
             *(step->role.kind == ROLE_SAVE ? &tally->saved : &tally->restored) |= PPU_SLOT(step->role.slot);
         program->keeps_fpscr |=
             instruction && observes_fpscr(instruction, ppu_image_word(program->image, address));
+        program->reads_vscr |= instruction && instruction->opcode == PPU_mfvscr;
         if (instruction && instruction->opcode == PPU_mfxer)
             program->passed_flags = PPU_FLAGS;
     }
@@ -177,6 +178,16 @@ static bool takes_flags(const Tally *tally)
            (tally->touched & PPU_SLOTS(14, 31)) != PPU_SLOTS(14, 31);
 }
 
+static void note_doubt(PpuProgram *program, PpuFunction *function, const PpuBlock *block)
+{
+    bool is_obscured = block->end.callee && block->end.callee->obscures_caller;
+    program->has_doubt |= block->doubt != DOUBT_NONE;
+    program->jumps_across_frames |= block->doubt == DOUBT_FRAME;
+    function->is_opaque |= is_obscured || (block->doubt != DOUBT_NONE && block->doubt != DOUBT_CALLEE);
+    function->obscures_caller |=
+        block->doubt == DOUBT_RETURN || (is_obscured && block->end.kind == END_TAIL_CALL);
+}
+
 void ppu_summarise(PpuProgram *program, PpuFunction *function, const PpuFacts *facts)
 {
     Tally tally = {0};
@@ -185,16 +196,17 @@ void ppu_summarise(PpuProgram *program, PpuFunction *function, const PpuFacts *f
         FlowBlock *extent = &function->graph.blocks.items[id];
         tally_steps(program, block, (uint32_t)extent->start, &tally);
         tally_end(program, block, facts[id], &tally);
+        note_doubt(program, function, block);
         if (block->end.kind != END_COMPUTED_JUMP)
             continue;
         extent->exit = ppu_block_dispatches(block) ? FLOW_TAIL_CALLS
                        : block->has_cases          ? FLOW_STAYS
                                                    : FLOW_UNKNOWN;
-        function->is_opaque |= ppu_block_escapes(block);
     }
     bool has_descriptor = ppu_image_descriptor(program->image, function->address) != NULL;
+    function->obscures_caller |= function->is_opaque && !has_descriptor;
     if (has_descriptor && takes_flags(&tally))
         program->passed_flags = PPU_FLAGS;
-    if (!function->is_opaque || !program->options->interpreter)
+    if (!function->is_opaque || !program->has_interpreter)
         conclude(function, &tally, has_descriptor);
 }

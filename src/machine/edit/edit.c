@@ -34,11 +34,13 @@ static const VerbEntry verbs[] = {
     {"set-operation", "UNIT OPERATIONS", "latency interval", edit_set_operation, "change their timing"},
     {"remove-operation", "UNIT OPERATIONS", "", edit_remove_operation, "with the ports that only they used"},
     {"set-port", "PORTS", "width register", edit_set_port, "register=no takes a port's latch away"},
-    {"add-file", "NAME", "like size width reads writes guard-latency buses", edit_add_file,
+    {"add-file", "NAME", "like size width reads writes guard-latency zero-register buses", edit_add_file,
      "a register file, or a copy of file `like`"},
-    {"set-file", "FILES", "size width reads writes guard-latency buses", edit_set_file,
+    {"set-file", "FILES", "size width reads writes guard-latency zero-register buses", edit_set_file,
      "change the registers or ports of register files and immediate units"},
     {"remove-file", "FILES", "", edit_remove_file, "with their sockets and guards"},
+    {"add-vectors", "BITS", "size reads bus-count units", edit_add_vectors,
+     "buses and a file for vectors, and unless units=no, a vector unit of each kind"},
     {"add-immediate-unit", "NAME SLOTS", "size width reads extension buses", edit_add_immediate_unit,
      "a unit for long immediates, carried in SLOTS such as B0:16,B1:16"},
     {"add-template", "FILE SLOTS", "", edit_add_template, "one more way to write an immediate unit"},
@@ -53,6 +55,8 @@ static const VerbEntry verbs[] = {
     {"add-control", "NAME OPERATIONS", "space delay-slots guard-latency buses", edit_add_control,
      "the control unit of a machine that has none"},
     {"set-control", "", "delay-slots guard-latency", edit_set_control, "change the timing of control"},
+    {"set-machine", "", "always-write-back-results trigger-invalidates-old-results fu-ordered",
+     edit_set_machine, "switch the ADF's flags of these names on or off, with yes or no"},
 };
 
 /* Settings that are not listed here hold names. */
@@ -61,11 +65,26 @@ static const struct {
     uint64_t least, most;
     const char *choices; /* NULL for a number */
 } values[] = {
-    {"width", 1, 4096, NULL},         {"immediate", 0, 64, NULL},   {"latency", 1, 256, NULL},
-    {"interval", 1, 256, NULL},       {"trigger", 1, 64, NULL},     {"size", 1, 65536, NULL},
-    {"reads", 1, 64, NULL},           {"writes", 1, 64, NULL},      {"guard-latency", 0, 16, NULL},
-    {"delay-slots", 0, 32, NULL},     {"id", 0, 65535, NULL},       {"bytes", 2, UINT64_C(1) << 32, NULL},
-    {"extension", 0, 0, "sign zero"}, {"register", 0, 0, "yes no"},
+    {"width", 1, 4096, NULL},
+    {"immediate", 0, 64, NULL},
+    {"latency", 1, 256, NULL},
+    {"interval", 1, 256, NULL},
+    {"trigger", 1, 64, NULL},
+    {"size", 1, 65536, NULL},
+    {"reads", 1, 64, NULL},
+    {"writes", 1, 64, NULL},
+    {"guard-latency", 0, 16, NULL},
+    {"delay-slots", 0, 32, NULL},
+    {"id", 0, 65535, NULL},
+    {"bytes", 2, UINT64_C(1) << 32, NULL},
+    {"extension", 0, 0, "sign zero"},
+    {"bus-count", 1, 16, NULL},
+    {"units", 0, 0, "yes no"},
+    {"register", 0, 0, "yes no"},
+    {"zero-register", 0, 0, "yes no"},
+    {"always-write-back-results", 0, 0, "yes no"},
+    {"trigger-invalidates-old-results", 0, 0, "yes no"},
+    {"fu-ordered", 0, 0, "yes no"},
 };
 
 static bool lists(Arena *arena, const char *list, const char *word)
@@ -199,12 +218,6 @@ bool adf_load(Arena *arena, const char *path, Adf *adf, Diagnostics *diagnostics
     return file_read(path, &text, diagnostics) && adf_parse(arena, path, text, adf, diagnostics);
 }
 
-bool adf_of_machine(Arena *arena, const Machine *machine, Adf *adf, Diagnostics *diagnostics)
-{
-    *adf = (Adf){machine, {.arena = arena}};
-    return file_read(machine->path, &adf->text, diagnostics);
-}
-
 /* The reader's lines are those of a file that is never written, so they are left out. */
 static bool validate(Arena *arena, const char *path, Text text, Adf *adf, Diagnostics *diagnostics)
 {
@@ -230,9 +243,12 @@ bool adf_edit(Arena *arena, const Adf *base, const char *edits, const char *path
                   .diagnostics = diagnostics,
                   .base = base->machine,
                   .root = xmlDocGetRootElement(document)};
+    bool is_spaced = spaces_empty_tags(base), has_added = false;
     bool done =
         apply_all(&blank, edits) &&
-        validate(arena, path, serialise(arena, document, spaces_empty_tags(base)), result, diagnostics);
+        validate(arena, path, serialise(arena, document, is_spaced), result, diagnostics) &&
+        vectors_complete(&blank, result->machine, &has_added) &&
+        (!has_added || validate(arena, path, serialise(arena, document, is_spaced), result, diagnostics));
     arena_destroy(blank.arena);
     xmlFreeDoc(document);
     return done;

@@ -16,8 +16,6 @@ typedef struct {
 /* Each of these returns false after an error. */
 bool adf_load(Arena *arena, const char *path, Adf *adf, Diagnostics *diagnostics);
 bool adf_parse(Arena *arena, const char *path, Text text, Adf *adf, Diagnostics *diagnostics);
-/* Reads again the file that the machine was loaded from. */
-bool adf_of_machine(Arena *arena, const Machine *machine, Adf *adf, Diagnostics *diagnostics);
 /* Applies `edits`, any number of them, separated by white space. The result is a valid machine, which
  * messages call `path`. */
 bool adf_edit(Arena *arena, const Adf *base, const char *edits, const char *path, Adf *result,

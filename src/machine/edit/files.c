@@ -1,6 +1,9 @@
 /* The edits of register files, immediate units and address spaces. */
 #include "machine/edit/verbs.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 /* Adds ports, or removes the last ones, until the file has `wanted` of that direction. */
 static void set_port_count(const Edit *edit, xmlNode *file, PortDirection direction, uint64_t wanted)
 {
@@ -35,6 +38,13 @@ static bool apply_settings(const Edit *edit, xmlNode *file)
 {
     if (tree_is(file, "immediate-unit") && edit_setting(edit, "writes", NULL))
         return edit_error(edit, "an immediate unit has no write ports; use add-template");
+    const char *has_zero = edit_setting(edit, "zero-register", NULL);
+    if (has_zero && strcmp(has_zero, "no") == 0)
+        tree_remove(tree_child(file, "zero-register"));
+    else if (has_zero && tree_is(file, "immediate-unit"))
+        return edit_error(edit, "an immediate unit has no zero register; name only register files");
+    else if (has_zero)
+        tree_set(edit->arena, file, "zero-register", "true");
     resize(edit, file);
     edit_copy_number(edit, "width", file, "width");
     /* OpenASIP refuses a local guard latency that is written as 0. */
@@ -70,6 +80,7 @@ bool edit_add_file(const Edit *edit)
         wiring_renew_sockets(edit, file);
     } else {
         file = add_blank_file(edit, "register-file", 16);
+        edit_copy_number(edit, "width", file, "width");
         set_port_count(edit, file, PORT_INPUT, 1);
         set_port_count(edit, file, PORT_OUTPUT, 1);
     }
@@ -137,10 +148,29 @@ bool edit_set_space(const Edit *edit)
     return true;
 }
 
+/* A machine's only data space is C's default one without saying so. */
+static void number_only_space(const Edit *edit)
+{
+    const char *code =
+        tree_text(edit->arena, tree_child(tree_child(edit->root, "global-control-unit"), "address-space"));
+    bool is_default_named = edit_setting(edit, "id", NULL) && edit_number(edit, "id", 0) == 0;
+    /* Until there is a control unit, nothing says which of the two holds data. */
+    if (tree_count(edit->root, "address-space") != 2 || is_default_named || !*code)
+        return;
+    TREE_EACH (space, edit->root, "address-space") {
+        bool needs_id = strcmp(tree_name(edit->arena, space), code) != 0;
+        TREE_EACH (id, space, "numerical-id")
+            needs_id &= strtoul(tree_text(edit->arena, id), NULL, 0) != 0;
+        if (needs_id)
+            tree_add(edit->arena, space, "<numerical-id>0</numerical-id>");
+    }
+}
+
 bool edit_add_space(const Edit *edit)
 {
     if (!edit_check_new_name(edit, "address-space", edit->names.items[0]))
         return false;
+    number_only_space(edit);
     tree_add(edit->arena, edit->root,
              "<address-space name='%s'><width>8</width><min-address>0</min-address>"
              "<max-address>1048575</max-address></address-space>",

@@ -1,6 +1,7 @@
 /* The edits of a unit's operations: their bindings to ports, which are added as needed, and their timing. */
 #include "machine/edit/verbs.h"
 
+#include "machine/vector.h"
 #include "support/bits.h"
 
 #include <string.h>
@@ -19,17 +20,29 @@ static const struct {
     {"fpu", "addf,subf,mulf,divf,negf,absf,eqf,nef,gtf,gef,ltf,lef,cif,cifu,cfi,cfiu", NULL, NULL},
 };
 
-static const char *expand(const Machine *machine, const char *name)
+/* None if the name is no group. */
+static StringArray group_members(const Edit *edit, const char *name)
 {
+    const Machine *machine = edit->base;
     for (size_t index = 0; index < COUNT_OF(groups); index++) {
         if (strcasecmp(groups[index].name, name) != 0)
             continue;
         const char *special = machine->word_bits == 64 ? groups[index].members_64
                               : machine->little_endian ? NULL
                                                        : groups[index].members_big_endian;
-        return special ? special : groups[index].members;
+        return edit_split(edit->arena, special ? special : groups[index].members, ",");
     }
-    return name;
+    return vectors_group(edit, name);
+}
+
+/* NULL if nothing defines it. */
+static const Operation *find_definition(const Edit *edit, const char *name)
+{
+    OperationId id = machine_find_operation(edit->base, name);
+    if (id != NO_ID)
+        return &edit->base->operations.items[id];
+    Operation *vector = ARENA_NEW(edit->arena, Operation, 1);
+    return vector_describe(edit->arena, name, edit->base->little_endian, vector) ? vector : NULL;
 }
 
 static const char *operation_tag(const xmlNode *unit)
@@ -59,6 +72,10 @@ static uint32_t latency_of(const Edit *edit, const xmlNode *node)
 
 static uint32_t usual_latency(const Operation *operation)
 {
+    static const uint32_t of_vectors[] = {
+        [VECTOR_UNIT_ALU] = 1, [VECTOR_UNIT_MUL] = 3, [VECTOR_UNIT_FPU] = 4, [VECTOR_UNIT_LSU] = 3};
+    if (operation_is_vector(operation))
+        return of_vectors[vector_family_unit(operation->vector.family)];
     bool is_float = false;
     for (uint32_t operand = 0; operand < operation->input_count + operation->output_count; operand++)
         is_float |= operation->operands[operand].type == OPERAND_TYPE_FLOAT;
@@ -67,7 +84,8 @@ static uint32_t usual_latency(const Operation *operation)
     if (touches_memory(operation) || strncmp(operation->name, "mul", 3) == 0 ||
         strncmp(operation->name, "mac", 3) == 0)
         return 3;
-    return operation->flags & OPERATION_MAY_TRAP ? 8 : 1;
+    bool divides = operation->flags & OPERATION_MAY_TRAP && (operation->dag_count || !operation->plugin_path);
+    return divides ? 8 : 1;
 }
 
 /* That of the same operation elsewhere in the machine, else of a like one in the unit, else the usual. */
@@ -79,9 +97,8 @@ static uint32_t default_latency(const Edit *edit, const xmlNode *unit, const Ope
             return latency_cycles;
     }
     TREE_EACH (node, unit, "operation") {
-        OperationId like = machine_find_operation(edit->base, tree_name(edit->arena, node));
-        if (like != NO_ID && latency_of(edit, node) &&
-            usual_latency(&edit->base->operations.items[like]) == usual_latency(operation))
+        const Operation *like = find_definition(edit, tree_name(edit->arena, node));
+        if (like && latency_of(edit, node) && usual_latency(like) == usual_latency(operation))
             return latency_of(edit, node);
     }
     return usual_latency(operation);
@@ -112,17 +129,48 @@ static bool is_trigger(const xmlNode *port)
 }
 
 static xmlNode *add_port(const Edit *edit, xmlNode *unit, PortDirection direction, bool triggers,
-                         uint32_t width_bits)
+                         uint32_t width_bits, NodeArray buses)
 {
     const char *name = !triggers ? edit_fresh_name(edit, unit, direction == PORT_INPUT ? "in" : "out",
                                                    direction == PORT_INPUT ? 2 : 1)
                        : tree_is(unit, "function-unit") ? "in1t"
                                                         : "pc";
-    NodeArray buses = wiring_like_others(edit, unit, direction);
     xmlNode *port = tree_add(edit->arena, unit, "<port name='%s'><width>%u</width>%s</port>", name,
                              width_bits, triggers ? "<triggers/><sets-opcode/>" : "");
     wiring_add_socket(edit, port, direction, buses);
     return port;
+}
+
+static bool has_vectors(const Operation *operation)
+{
+    for (uint32_t operand = 0; operand < operation->input_count + operation->output_count; operand++)
+        if (operation->operands[operand].lanes || operation->operands[operand].width_bits > 64)
+            return true;
+    return false;
+}
+
+/* Vectors and scalars get ports of their own widths, on their own buses. Only the trigger carries both. */
+static xmlNode *choose_vector_port(const Edit *edit, xmlNode *node, PortDirection direction, OperandKind kind,
+                                   bool triggers)
+{
+    uint32_t word_bits = edit->base->word_bits, needed_bits = MAX(kind.width_bits, word_bits);
+    uint32_t width_bits = (uint32_t)edit_number(edit, "width", needed_bits);
+    xmlNode *chosen = NULL;
+    TREE_EACH (port, node->parent, "port") {
+        if (chosen || is_trigger(port) != triggers || is_bound(edit, node, port))
+            continue;
+        uint64_t bits = tree_number(edit->arena, port, "width");
+        if (triggers && bits < width_bits)
+            tree_set_number(edit->arena, port, "width", width_bits);
+        if (triggers || (bits >= width_bits && (bits > word_bits) == (width_bits > word_bits) &&
+                         port_socket(edit, port, direction)))
+            chosen = port;
+    }
+    if (!chosen)
+        return add_port(edit, node->parent, direction, triggers, width_bits,
+                        wiring_for_width(edit, node->parent, direction, needed_bits));
+    wiring_serve_width(edit, chosen, direction, needed_bits);
+    return chosen;
 }
 
 /* A port that the operation at `node` has not bound yet. Only a trigger is widened: there can be no other. */
@@ -132,6 +180,8 @@ static xmlNode *choose_port(const Edit *edit, xmlNode *node, const Operation *op
     PortDirection direction = operand < operation->input_count ? PORT_INPUT : PORT_OUTPUT;
     uint32_t width_bits = port_bits(edit, node->parent, operation);
     OperandKind kind = operation->operands[operand];
+    if (has_vectors(operation))
+        return choose_vector_port(edit, node, direction, kind, triggers);
     uint32_t needed_bits = kind.type == OPERAND_TYPE_ADDRESS ? 1 : MIN(kind.width_bits, width_bits);
     TREE_EACH (port, node->parent, "port") {
         if (is_trigger(port) != triggers || is_bound(edit, node, port))
@@ -142,7 +192,8 @@ static xmlNode *choose_port(const Edit *edit, xmlNode *node, const Operation *op
         if (triggers || (fits && port_socket(edit, port, direction)))
             return port;
     }
-    return add_port(edit, node->parent, direction, triggers, width_bits);
+    return add_port(edit, node->parent, direction, triggers, width_bits,
+                    wiring_like_others(edit, node->parent, direction));
 }
 
 static void add_use(const Edit *edit, xmlNode *pipeline, const char *tag, const char *name,
@@ -206,11 +257,10 @@ static bool check_addable(const Edit *edit, const xmlNode *unit, const Operation
 
 static bool add_operation(const Edit *edit, xmlNode *unit, const char *name)
 {
-    OperationId id = machine_find_operation(edit->base, name);
-    if (id == NO_ID || edit->base->operations.items[id].flags & OPERATION_IS_UNDEFINED)
+    const Operation *operation = find_definition(edit, name);
+    if (!operation || operation->flags & OPERATION_IS_UNDEFINED)
         return edit_error(edit, "no module defines the operation '%s'; put its .opp file in this folder",
                           name);
-    const Operation *operation = &edit->base->operations.items[id];
     if (!check_addable(edit, unit, operation) || (touches_memory(operation) && !attach_memory(edit, unit)))
         return false;
     uint64_t latency_cycles = edit_number(edit, "latency", default_latency(edit, unit, operation));
@@ -238,12 +288,12 @@ bool operations_add(const Edit *edit, xmlNode *unit, const char *list)
 {
     StringArray items = edit_split(edit->arena, list, ",");
     ARRAY_EACH (item, items) {
-        StringArray names = edit_split(edit->arena, expand(edit->base, *item), ",");
-        ARRAY_EACH (name, names) {
-            bool is_present_member = expand(edit->base, *item) != *item && find_operation(edit, unit, *name);
-            if (!is_present_member && !add_operation(edit, unit, *name))
+        StringArray members = group_members(edit, *item);
+        if (!members.count && !add_operation(edit, unit, *item))
+            return false;
+        ARRAY_EACH (name, members)
+            if (!find_operation(edit, unit, *name) && !add_operation(edit, unit, *name))
                 return false;
-        }
     }
     return items.count || edit_error(edit, "name an operation");
 }
@@ -256,7 +306,8 @@ bool edit_add_operation(const Edit *edit)
 
 static bool is_listed(const Edit *edit, const char *item, const xmlNode *node)
 {
-    StringArray names = edit_split(edit->arena, expand(edit->base, item), ",");
+    StringArray names = group_members(edit, item);
+    ARRAY_PUSH(edit->arena, names, item);
     ARRAY_EACH (name, names)
         if (strcmp(*name, "all") == 0 || strcasecmp(*name, tree_name(edit->arena, node)) == 0)
             return true;

@@ -5,6 +5,7 @@
  * reaches the home bus of some file, and those of control and of constants reach that of the first file. */
 #include "machine/edit/recipe.h"
 
+#include "machine/vector.h"
 #include "support/array.h"
 #include "support/bits.h"
 
@@ -259,6 +260,57 @@ static void add_immediate_unit(const Draft *draft)
     wire(draft, "IU", "", home(draft, 0));
 }
 
+static void set_flags(const Draft *draft)
+{
+    if (chance(draft, 10))
+        text_append(draft->edits, "set-machine always-write-back-results=yes\n");
+    if (chance(draft, 10))
+        text_append(draft->edits, "set-machine trigger-invalidates-old-results=yes\n");
+    if (chance(draft, 10))
+        text_append(draft->edits, "set-machine fu-ordered=yes\n");
+    for (uint32_t file = 0; file < draft->file_count; file++)
+        if (chance(draft, 10))
+            text_format(draft->edits, "set-file RF%u zero-register=yes\n", file);
+}
+
+/* Any subset of the operations, with any timing. */
+static void add_vector_unit(const Draft *draft, const char *name, VectorUnit kind, uint32_t percent,
+                            uint32_t most_latency)
+{
+    const Recipe *recipe = draft->recipe;
+    StringArray all = vector_unit_operations(draft->edits->arena, kind, (uint32_t)recipe->vector_bits,
+                                             (uint32_t)recipe->word_bits);
+    ARRAY_PUSH(draft->edits->arena, all, NULL);
+    const char *chosen = some_of(draft, percent, all.items);
+    if (*chosen)
+        text_format(draft->edits, "add-unit %s %s latency=%u\n", name, chosen + 1,
+                    between(draft, 1, most_latency));
+}
+
+/* The vector side is fully connected, and always has the aligned load and store. */
+static void add_vectors(const Draft *draft)
+{
+    Arena *arena = draft->edits->arena;
+    uint32_t bits = (uint32_t)draft->recipe->vector_bits, percent = ONE_OF(draft, 100, 90, 60, 25);
+    uint32_t size = ONE_OF(draft, 4, 8, 16, 32), bus_count = between(draft, 1, 4),
+             reads = between(draft, 1, 3);
+    text_format(draft->edits, "add-vectors %u units=no size=%u reads=%u bus-count=%u\n", bits, size, reads,
+                bus_count);
+    const char *load = vector_name(arena, VECTOR_LD, 8, bits / 8),
+               *store = vector_name(arena, VECTOR_ST, 8, bits / 8);
+    const char *unaligned = SOME_OF(draft, 70, vector_name(arena, VECTOR_ULD, 8, bits / 8),
+                                    vector_name(arena, VECTOR_UST, 8, bits / 8));
+    text_format(draft->edits, "add-unit VLSU %s,%s%s latency=%u\n", load, store, unaligned,
+                between(draft, 2, 4));
+    add_vector_unit(draft, "VALU", VECTOR_UNIT_ALU, percent, 2);
+    if (chance(draft, 30))
+        add_vector_unit(draft, "VALU1", VECTOR_UNIT_ALU, percent / 2, 2);
+    if (chance(draft, 80))
+        add_vector_unit(draft, "VMUL", VECTOR_UNIT_MUL, percent, 4);
+    if (chance(draft, 50))
+        add_vector_unit(draft, "VFPU", VECTOR_UNIT_FPU, percent, 5);
+}
+
 Recipe recipe_draw(Random *random)
 {
     Recipe recipe = recipe_default();
@@ -293,4 +345,8 @@ void recipe_random_edits(const Recipe *recipe, Random *random, Text *edits)
     add_control(draft);
     if (has_immediate_unit)
         add_immediate_unit(draft);
+    /* New draws go last, so that a seed keeps the parts and the wiring that it has always had. */
+    set_flags(draft);
+    if (recipe->vector_bits)
+        add_vectors(draft);
 }

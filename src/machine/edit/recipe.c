@@ -49,4 +49,6 @@ void recipe_edits(const Recipe *recipe, Text *edits)
     if (recipe->immediate_bits < recipe->word_bits)
         text_format(edits, "add-immediate-unit IU B%" PRIu64 ":%" PRIu64 "\n", recipe->buses - 1,
                     recipe->word_bits);
+    if (recipe->vector_bits)
+        text_format(edits, "add-vectors %" PRIu64 "\n", recipe->vector_bits);
 }

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t files, registers, read_ports, write_ports; /* the last three are of each file */
     uint64_t predicates;                                /* 0: branch operations in place of guards */
     uint64_t delay_slots;
+    uint64_t vector_bits; /* 0: no vector units */
 } Recipe;
 
 Recipe recipe_default(void);

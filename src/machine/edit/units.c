@@ -1,8 +1,6 @@
 /* The edits of function units, their ports and the control unit. */
 #include "machine/edit/verbs.h"
 
-#include <string.h>
-
 static bool set_space(const Edit *edit, xmlNode *unit, const char *name)
 {
     if (!edit_find(edit, "address-space", name))
@@ -53,15 +51,11 @@ bool edit_set_port(const Edit *edit)
     NodeArray ports;
     if (!wiring_find_ports(edit, edit->names.items[0], &ports))
         return false;
-    const char *has_register = edit_setting(edit, "register", NULL);
     ARRAY_EACH (port, ports) {
         if (!tree_child(*port, "width"))
             return edit_error(edit, "%s is a file; use set-file", tree_name(edit->arena, (*port)->parent));
         edit_copy_number(edit, "width", *port, "width");
-        if (has_register)
-            tree_remove(tree_child(*port, "no-register"));
-        if (has_register && strcmp(has_register, "no") == 0)
-            tree_add(edit->arena, *port, "<no-register/>");
+        edit_copy_flag(edit, "register", "no", *port, "no-register");
     }
     return true;
 }
@@ -73,6 +67,15 @@ bool edit_set_control(const Edit *edit)
         return edit_error(edit, "the machine has no control unit; use add-control");
     edit_copy_number(edit, "delay-slots", unit, "delay-slots");
     edit_copy_number(edit, "guard-latency", unit, "guard-latency");
+    return true;
+}
+
+bool edit_set_machine(const Edit *edit)
+{
+    static const char *const flags[] = {"always-write-back-results", "trigger-invalidates-old-results",
+                                        "fu-ordered"};
+    for (size_t index = 0; index < COUNT_OF(flags); index++)
+        edit_copy_flag(edit, flags[index], "yes", edit->root, flags[index]);
     return true;
 }
 

@@ -39,6 +39,15 @@ void edit_copy_number(const Edit *edit, const char *key, xmlNode *parent, const 
         tree_set_number(edit->arena, parent, tag, edit_number(edit, key, 0));
 }
 
+void edit_copy_flag(const Edit *edit, const char *key, const char *present, xmlNode *parent, const char *tag)
+{
+    const char *value = edit_setting(edit, key, NULL);
+    if (value && strcmp(value, present) != 0)
+        tree_remove(tree_child(parent, tag));
+    else if (value && !tree_child(parent, tag))
+        tree_add(edit->arena, parent, "<%s/>", tag);
+}
+
 StringArray edit_split(Arena *arena, const char *list, const char *separators)
 {
     StringArray words = {0};

@@ -22,6 +22,9 @@ const char *edit_setting(const Edit *edit, const char *key, const char *otherwis
 uint64_t edit_number(const Edit *edit, const char *key, uint64_t otherwise);
 /* Sets the text of the child `tag` if the setting was given. */
 void edit_copy_number(const Edit *edit, const char *key, xmlNode *parent, const char *tag);
+/* Adds or removes the empty child `tag` if the setting was given: it is there when the setting is `present`.
+ */
+void edit_copy_flag(const Edit *edit, const char *key, const char *present, xmlNode *parent, const char *tag);
 StringArray edit_split(Arena *arena, const char *list, const char *separators);
 /* The top-level part of that name, or NULL after an error. `tags` are separated by blanks. */
 xmlNode *edit_find(const Edit *edit, const char *tags, const char *name);
@@ -41,6 +44,11 @@ typedef enum { PORT_INPUT, PORT_OUTPUT } PortDirection;
 xmlNode *port_socket(const Edit *edit, const xmlNode *port, PortDirection direction);
 /* The buses of the first port of `owner` that has a socket of that direction; else those of `buses=`. */
 NodeArray wiring_like_others(const Edit *edit, const xmlNode *owner, PortDirection direction);
+/* The same for a port that carries values of that width. A vector's are only buses as wide as it, of which
+ * one is added if there is none. */
+NodeArray wiring_for_width(const Edit *edit, const xmlNode *owner, PortDirection direction, uint64_t bits);
+/* Connects the port to the buses for values of that width, unless it has such a bus already. */
+void wiring_serve_width(const Edit *edit, xmlNode *port, PortDirection direction, uint64_t bits);
 /* Gives the port a socket of its own. */
 void wiring_add_socket(const Edit *edit, xmlNode *port, PortDirection direction, NodeArray buses);
 /* Gives the ports of a copied unit or file sockets of their own, on the same buses unless `buses=` is set. */
@@ -69,13 +77,23 @@ void immediates_vacate_bus(const Edit *edit, const xmlNode *bus);
 /* Adds the operations of `list`, in which a group such as "alu" stands for its members. */
 bool operations_add(const Edit *edit, xmlNode *unit, const char *list);
 
+/* vectors.c */
+/* The members of a group such as "valu128"; none if the name is no such group. */
+StringArray vectors_group(const Edit *edit, const char *name);
+/* A bus that reaches no socket yet, with the guards of the first. */
+xmlNode *vectors_add_bus(const Edit *edit, uint32_t bits);
+/* After the last edit, which gave `edited`: adds the loads, stores and registers without which no program
+ * could use a new vector unit. */
+bool vectors_complete(const Edit *edit, const Machine *edited, bool *has_added);
+
 typedef bool EditVerb(const Edit *edit);
 EditVerb edit_add_bus, edit_set_bus, edit_remove_bus;
 EditVerb edit_add_connection, edit_remove_connection, edit_set_connections;
 EditVerb edit_add_guard, edit_remove_guard;
-EditVerb edit_add_unit, edit_remove_unit, edit_set_port, edit_add_control, edit_set_control;
+EditVerb edit_add_unit, edit_remove_unit, edit_set_port, edit_add_control, edit_set_control, edit_set_machine;
 EditVerb edit_add_operation, edit_set_operation, edit_remove_operation;
 EditVerb edit_add_file, edit_set_file, edit_remove_file;
 EditVerb edit_add_immediate_unit, edit_add_template;
 EditVerb edit_add_space, edit_set_space;
+EditVerb edit_add_vectors;
 #endif

@@ -1,6 +1,8 @@
 /* Sockets, and the edits of connections. Users speak of ports and buses; sockets come and go as needed. */
 #include "machine/edit/verbs.h"
 
+#include "support/bits.h"
+
 #include <string.h>
 
 static const char *const link_tags[] = {[PORT_INPUT] = "reads-from", [PORT_OUTPUT] = "writes-to"};
@@ -71,6 +73,21 @@ static NodeArray socket_buses(const Edit *edit, const xmlNode *socket)
     return buses;
 }
 
+/* A bus is a scalar one unless it is wider than the word, and than the narrowest. */
+static NodeArray buses_for_width(const Edit *edit, NodeArray buses, uint64_t bits)
+{
+    uint64_t scalar_bits = UINT64_MAX;
+    TREE_EACH (bus, edit->root, "bus")
+        scalar_bits = MIN(scalar_bits, MAX(tree_number(edit->arena, bus, "width"), edit->base->word_bits));
+    NodeArray chosen = {0};
+    ARRAY_EACH (bus, buses) {
+        uint64_t width_bits = tree_number(edit->arena, *bus, "width");
+        if (bits > edit->base->word_bits ? width_bits >= bits : width_bits <= scalar_bits)
+            ARRAY_PUSH(edit->arena, chosen, *bus);
+    }
+    return chosen;
+}
+
 /* Those of `buses=`, if it is set or there is no `model` socket. */
 static NodeArray chosen_buses(const Edit *edit, const xmlNode *model)
 {
@@ -81,12 +98,37 @@ static NodeArray chosen_buses(const Edit *edit, const xmlNode *model)
     return buses;
 }
 
-NodeArray wiring_like_others(const Edit *edit, const xmlNode *owner, PortDirection direction)
+static NodeArray like_first_port(const Edit *edit, const xmlNode *owner, PortDirection direction)
 {
     const xmlNode *model = NULL;
     for (const xmlNode *port = tree_child(owner, "port"); port && !model; port = tree_next(port, "port"))
         model = port_socket(edit, port, direction);
     return chosen_buses(edit, model);
+}
+
+/* Those of `buses=` as they are; else those that suit the width, of the first port's if there are any. */
+static NodeArray suitable_buses(const Edit *edit, const xmlNode *owner, PortDirection direction,
+                                uint64_t bits)
+{
+    NodeArray buses = like_first_port(edit, owner, direction);
+    if (edit_setting(edit, "buses", NULL))
+        return buses;
+    buses = buses_for_width(edit, buses, bits);
+    return buses.count ? buses : buses_for_width(edit, chosen_buses(edit, NULL), bits);
+}
+
+/* A scalar may have 64 bits on any machine, so only the buses beyond that are left to vectors. */
+NodeArray wiring_like_others(const Edit *edit, const xmlNode *owner, PortDirection direction)
+{
+    NodeArray buses = like_first_port(edit, owner, direction), suitable = {0};
+    uint64_t bits = tree_number(edit->arena, owner, "width");
+    ARRAY_EACH (bus, buses) {
+        uint64_t width_bits = tree_number(edit->arena, *bus, "width");
+        if (bits > 64 ? width_bits >= bits : width_bits <= 64)
+            ARRAY_PUSH(edit->arena, suitable, *bus);
+    }
+    bool is_all = buses.count == tree_count(edit->root, "bus") && !edit_setting(edit, "buses", NULL);
+    return is_all && suitable.count ? suitable : buses;
 }
 
 void wiring_add_socket(const Edit *edit, xmlNode *port, PortDirection direction, NodeArray buses)
@@ -237,6 +279,27 @@ static void connect_port(const Edit *edit, xmlNode *port, PortDirection directio
         if (!tree_child(socket_named_by(edit, reference), NULL))
             release_socket(edit, reference);
     wiring_add_socket(edit, port, direction, buses);
+}
+
+NodeArray wiring_for_width(const Edit *edit, const xmlNode *owner, PortDirection direction, uint64_t bits)
+{
+    NodeArray buses = suitable_buses(edit, owner, direction, bits);
+    if (buses.count || !tree_child(edit->root, "bus"))
+        return buses;
+    xmlNode *bus = vectors_add_bus(edit, (uint32_t)bits);
+    ARRAY_PUSH(edit->arena, buses, bus);
+    TREE_EACH (file, edit->root, "register-file")
+        TREE_EACH (port, file, "port")
+            for (PortDirection way = PORT_INPUT; way <= PORT_OUTPUT; way++)
+                if (tree_number(edit->arena, file, "width") >= bits && port_socket(edit, port, way))
+                    connect_port(edit, port, way, buses);
+    return buses;
+}
+
+void wiring_serve_width(const Edit *edit, xmlNode *port, PortDirection direction, uint64_t bits)
+{
+    if (!buses_for_width(edit, socket_buses(edit, port_socket(edit, port, direction)), bits).count)
+        connect_port(edit, port, direction, wiring_for_width(edit, port->parent, direction, bits));
 }
 
 static bool holds(NodeArray nodes, const xmlNode *node)

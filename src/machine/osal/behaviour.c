@@ -4,9 +4,9 @@
 #include "machine/evaluate.h"
 #include "machine/osal/include/ttaplugin.h"
 #include "machine/osal/plugin.h"
+#include "machine/vector_meaning.h"
 #include "support/bits.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 #include <string.h>
 
@@ -24,6 +24,7 @@ typedef struct {
     bool is_prepared, is_running;
     const TtaOperation *plugin; /* NULL: the first DAG runs */
     void *state;
+    uint32_t *operand_bits;
     uint32_t *first_result; /* by step of that DAG: a position in `results` */
     uint64_t *results;
 } Runner;
@@ -97,7 +98,8 @@ static void print(TtaUnit *unit, const char *bytes, size_t length)
         ask_host(unit, OPERATION_STDOUT, (unsigned char)bytes[i], 0);
 }
 
-static uint32_t execute_by_name(TtaUnit *unit, const char *name, uint64_t *operands, uint32_t operand_count)
+static uint32_t execute_with_widths(TtaUnit *unit, const char *name, uint64_t *operands, uint32_t *widths,
+                                    uint32_t operand_count)
 {
     UnitBehaviour *behaviour = (UnitBehaviour *)unit;
     OperationId id = machine_find_operation(behaviour->machine, name);
@@ -106,17 +108,29 @@ static uint32_t execute_by_name(TtaUnit *unit, const char *name, uint64_t *opera
     if (!operation || operation->input_count + operation->output_count != operand_count)
         diagnostics_error(&problems, NOWHERE, "no module defines an operation '%s' of %u operands", name,
                           operand_count);
+    else if (operation_is_wide(operation))
+        diagnostics_error(&problems, NOWHERE,
+                          "a plug-in cannot run '%s', which has an operand of more than 64 bits; use a DAG",
+                          name);
     if (problems.error_count || !behaviour_prepare(behaviour, id, &problems)) {
-        fail(unit, problems.list.items[0].message);
+        fail(unit, ARRAY_LAST(problems.list).message);
         return operand_count;
     }
-    uint32_t widths[OPERATION_OPERAND_LIMIT];
     for (uint32_t operand = 0; operand < operand_count; operand++) {
-        widths[operand] = dag_operand_bits(operation, operand);
+        uint32_t usual = dag_operand_bits(operation, operand);
+        widths[operand] = operand < operation->input_count ? MIN(widths[operand], usual) : usual;
         operands[operand] &= bits_mask(widths[operand]);
     }
     run_operation(behaviour, id, operands, widths, operands + operation->input_count);
     return operation->input_count;
+}
+
+static uint32_t execute_by_name(TtaUnit *unit, const char *name, uint64_t *operands, uint32_t operand_count)
+{
+    uint32_t widths[OPERATION_OPERAND_LIMIT];
+    for (size_t i = 0; i < COUNT_OF(widths); i++)
+        widths[i] = 64;
+    return execute_with_widths(unit, name, operands, widths, operand_count);
 }
 
 UnitBehaviour *behaviour_create(const Machine *machine, BehaviourHost host)
@@ -133,7 +147,9 @@ UnitBehaviour *behaviour_create(const Machine *machine, BehaviourHost host)
                                 .store = store,
                                 .print = print,
                                 .fail = fail,
-                                .execute = execute_by_name};
+                                .execute = execute_by_name,
+                                .execute_with_widths = execute_with_widths,
+                                .id = host.unit - machine->units.items};
     behaviour->arena = arena;
     behaviour->machine = machine;
     behaviour->host = host;
@@ -178,6 +194,16 @@ static void *find_state(UnitBehaviour *behaviour, const TtaStateType *type)
     return contents;
 }
 
+static bool declares_state(const Machine *machine, const char *plugin_path)
+{
+    ARRAY_EACH (operation, machine->operations)
+        if (operation->plugin_path && !strcmp(operation->plugin_path, plugin_path) &&
+            (operation->flags & (OPERATION_HAS_SIDE_EFFECTS | OPERATION_IS_CLOCKED) ||
+             operation->shares_state_with.count))
+            return true;
+    return false;
+}
+
 /* A plug-in that lacks the operation is no error: its DAG runs then. */
 static bool prepare_plugin(UnitBehaviour *behaviour, const Operation *operation, Runner *runner,
                            Diagnostics *diagnostics)
@@ -185,18 +211,20 @@ static bool prepare_plugin(UnitBehaviour *behaviour, const Operation *operation,
     void *library = open_library(behaviour, operation->plugin_path, diagnostics);
     if (!library)
         return false;
-    char *symbol = arena_format(behaviour->arena, "tta_operation_%s", operation->name);
-    runner->plugin = dlsym(library, symbol);
-    for (char *letter = symbol + strlen("tta_operation_"); *letter; letter++)
-        *letter = (char)toupper((unsigned char)*letter);
-    if (!runner->plugin && !(runner->plugin = dlsym(library, symbol)))
+    if (!(runner->plugin = plugin_find(behaviour->arena, library, operation->name)))
         return true;
     if (runner->plugin->version != TTA_PLUGIN_VERSION)
         return diagnostics_error(
             diagnostics, (Place){operation->plugin_path, 0},
             "this plug-in was built with another version of ttaplugin.h; build it again");
-    if (runner->plugin->state_type)
-        runner->state = find_state(behaviour, runner->plugin->state_type);
+    if (!runner->plugin->state_type)
+        return true;
+    runner->state = find_state(behaviour, runner->plugin->state_type);
+    if (!declares_state(behaviour->machine, operation->plugin_path))
+        diagnostics_add(diagnostics, SEVERITY_WARNING, operation->place,
+                        "'%s' has state in its plug-in, so compiled code that merges or reorders it goes "
+                        "wrong; add <side-effects/> to it, and compile again",
+                        operation->name);
     return true;
 }
 
@@ -209,7 +237,7 @@ static bool prepare_dag(UnitBehaviour *behaviour, const Dag *dag, Runner *runner
         if (!behaviour_prepare(behaviour, id, diagnostics))
             return false;
         runner->first_result[step] = result_count;
-        result_count += behaviour->machine->operations.items[id].output_count;
+        result_count += operation_output_words(&behaviour->machine->operations.items[id]);
     }
     runner->results = ARENA_NEW(behaviour->arena, uint64_t, result_count);
     return true;
@@ -240,7 +268,7 @@ bool behaviour_prepare(UnitBehaviour *behaviour, OperationId id, Diagnostics *di
         return diagnostics_error(diagnostics, operation->place,
                                  "'%s' controls the flow, which the behaviour of a custom operation cannot",
                                  operation->name);
-    if (id < BASE_OPERATION_COUNT)
+    if (id < BASE_OPERATION_COUNT || operation_is_vector(operation))
         return !(operation->flags & (OPERATION_READS_MEMORY | OPERATION_WRITES_MEMORY)) ||
                behaviour->unit.mau_bits ||
                diagnostics_error(diagnostics, NOWHERE,
@@ -250,10 +278,14 @@ bool behaviour_prepare(UnitBehaviour *behaviour, OperationId id, Diagnostics *di
     if (runner->is_prepared)
         return true;
     for (uint32_t operand = 0; operand < operation->input_count + operation->output_count; operand++)
-        if (operation->operands[operand].width_bits > 64)
+        if (operation->operands[operand].width_bits > VECTOR_MOST_BITS)
             return diagnostics_error(diagnostics, operation->place,
-                                     "'%s' cannot be simulated, since operand %u has more than 64 bits",
-                                     operation->name, operand + 1);
+                                     "'%s' cannot be simulated, since operand %u has more than %d bits",
+                                     operation->name, operand + 1, VECTOR_MOST_BITS);
+    runner->operand_bits =
+        ARENA_NEW(behaviour->arena, uint32_t, operation->input_count + operation->output_count);
+    for (uint32_t operand = 0; operand < operation->input_count + operation->output_count; operand++)
+        runner->operand_bits[operand] = operation->operands[operand].width_bits;
     if (operation->plugin_path && !prepare_plugin(behaviour, operation, runner, diagnostics))
         return false;
     if (!runner->plugin && !operation->dag_count)
@@ -262,11 +294,16 @@ bool behaviour_prepare(UnitBehaviour *behaviour, OperationId id, Diagnostics *di
     return runner->is_prepared;
 }
 
-static uint64_t value_of(const Runner *runner, DagValue value, const uint64_t *inputs)
+static uint64_t word_of(const UnitBehaviour *behaviour, const Operation *operation, const Runner *runner,
+                        const uint64_t *inputs, DagValue value, uint32_t word)
 {
-    if (value.kind == DAG_RESULT)
-        return runner->results[runner->first_result[value.index] + value.output];
-    return value.kind == DAG_INPUT ? inputs[value.index] : value.constant;
+    if (value.kind == DAG_CONSTANT)
+        return dag_constant_word(value, word);
+    uint32_t position = dag_word_position(behaviour->machine, operation, value, word);
+    if (position == NO_ID)
+        return 0;
+    return value.kind == DAG_INPUT ? inputs[position]
+                                   : runner->results[runner->first_result[value.index] + position];
 }
 
 static void run_dag(UnitBehaviour *behaviour, const Operation *operation, const Runner *runner,
@@ -276,21 +313,24 @@ static void run_dag(UnitBehaviour *behaviour, const Operation *operation, const 
     for (uint32_t position = 0; position < dag->steps.count && !*behaviour->fault; position++) {
         const DagStep *step = &dag->steps.items[position];
         const Operation *used = &behaviour->machine->operations.items[step->operation];
-        uint64_t arguments[OPERATION_OPERAND_LIMIT];
+        uint64_t arguments[OPERATION_WORD_LIMIT], *argument = arguments;
         uint32_t widths[OPERATION_OPERAND_LIMIT];
         for (uint32_t operand = 0; operand < used->input_count + used->output_count; operand++)
-            widths[operand] = dag_operand_bits(used, operand);
+            widths[operand] = MAX(dag_operand_bits(used, operand), used->operands[operand].width_bits);
         for (uint32_t operand = 0; operand < used->input_count; operand++) {
             DagValue value = step->inputs[operand];
             if (value.kind == DAG_INPUT)
                 widths[operand] = MIN(widths[operand], port_bits[value.index]);
-            arguments[operand] = value_of(runner, value, inputs) & bits_mask(widths[operand]);
+            for (uint32_t word = 0; word < operand_words(used, operand); word++)
+                *argument++ = word_of(behaviour, operation, runner, inputs, value, word) &
+                              bits_mask(bits_in_word(widths[operand], word));
         }
         run_operation(behaviour, step->operation, arguments, widths,
                       runner->results + runner->first_result[position]);
     }
     for (uint32_t output = 0; output < operation->output_count; output++)
-        outputs[output] = value_of(runner, dag->outputs[output], inputs);
+        for (uint32_t word = 0; word < operand_words(operation, operation->input_count + output); word++)
+            *outputs++ = word_of(behaviour, operation, runner, inputs, dag->outputs[output], word);
 }
 
 static void run_plugin(UnitBehaviour *behaviour, const Operation *operation, const Runner *runner,
@@ -300,7 +340,8 @@ static void run_plugin(UnitBehaviour *behaviour, const Operation *operation, con
     unit->port_bits = port_bits;
     unit->input_count = operation->input_count;
     unit->output_count = operation->output_count;
-    memset(outputs, 0, operation->output_count * sizeof *outputs);
+    unit->operand_bits = runner->operand_bits;
+    memset(outputs, 0, operation_output_words(operation) * sizeof *outputs);
     runner->plugin->run(inputs, outputs, runner->state, unit);
     *unit = caller;
 }
@@ -314,14 +355,21 @@ static void run_operation(UnitBehaviour *behaviour, OperationId id, const uint64
                                    : behaviour->host.execute(behaviour->host.context, id, inputs, outputs));
         return;
     }
+    const Operation *operation = &behaviour->machine->operations.items[id];
+    if (operation_is_vector(operation)) {
+        if (operation->access_maus)
+            fail(&behaviour->unit, behaviour->host.execute(behaviour->host.context, id, inputs, outputs));
+        else
+            vector_evaluate(operation, inputs, outputs);
+        return;
+    }
     Runner *runner = &behaviour->runners[id - BASE_OPERATION_COUNT];
     if (runner->is_running) {
         fail(&behaviour->unit, "the behaviour of the operation runs the operation itself");
         return;
     }
     runner->is_running = true;
-    (runner->plugin ? run_plugin : run_dag)(behaviour, &behaviour->machine->operations.items[id], runner,
-                                            inputs, port_bits, outputs);
+    (runner->plugin ? run_plugin : run_dag)(behaviour, operation, runner, inputs, port_bits, outputs);
     runner->is_running = false;
 }
 

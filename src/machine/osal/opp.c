@@ -1,5 +1,6 @@
 /* Reads the properties of operations from an .opp file. */
 #include "machine/osal/reader.h"
+#include "machine/words.h"
 
 #include <string.h>
 
@@ -7,11 +8,15 @@ static const struct {
     const char *name;
     OperandKind kind;
 } operand_types[] = {
-    {"SIntWord", {OPERAND_TYPE_SIGNED, 32}},     {"UIntWord", {OPERAND_TYPE_UNSIGNED, 32}},
-    {"SLongWord", {OPERAND_TYPE_SIGNED, 64}},    {"ULongWord", {OPERAND_TYPE_UNSIGNED, 64}},
-    {"HalfFloatWord", {OPERAND_TYPE_FLOAT, 16}}, {"FloatWord", {OPERAND_TYPE_FLOAT, 32}},
-    {"DoubleWord", {OPERAND_TYPE_FLOAT, 64}},    {"RawData", {OPERAND_TYPE_RAW, 32}},
-    {"Bool", {OPERAND_TYPE_UNSIGNED, 1}},
+    {"SIntWord", {.type = OPERAND_TYPE_SIGNED, .width_bits = 32}},
+    {"UIntWord", {.type = OPERAND_TYPE_UNSIGNED, .width_bits = 32}},
+    {"SLongWord", {.type = OPERAND_TYPE_SIGNED, .width_bits = 64}},
+    {"ULongWord", {.type = OPERAND_TYPE_UNSIGNED, .width_bits = 64}},
+    {"HalfFloatWord", {.type = OPERAND_TYPE_FLOAT, .width_bits = 16}},
+    {"FloatWord", {.type = OPERAND_TYPE_FLOAT, .width_bits = 32}},
+    {"DoubleWord", {.type = OPERAND_TYPE_FLOAT, .width_bits = 64}},
+    {"RawData", {.type = OPERAND_TYPE_RAW, .width_bits = 32}},
+    {"Bool", {.type = OPERAND_TYPE_UNSIGNED, .width_bits = 1}},
 };
 
 static const struct {
@@ -51,6 +56,10 @@ static OperandKind read_kind(const XmlElement *element)
         XML_REFUSE(element, "an operand may have at most %d bits", MACHINE_WIDTH_LIMIT);
     bool is_odd_float = kind.type == OPERAND_TYPE_FLOAT && kind.width_bits != 16 && kind.width_bits != 32 &&
                         kind.width_bits != 64;
+    if (count > 1) {
+        kind.lanes = count;
+        kind.lane_type = kind.type;
+    }
     if (count > 1 || is_odd_float)
         kind.type = OPERAND_TYPE_RAW;
     return kind;
@@ -102,6 +111,9 @@ static void read_operands(Arena *arena, const XmlElement *element, Operation *op
         kinds[read_operand_id(output, operation->input_count, operation->output_count)] = read_kind(output);
     }
     operation->operands = kinds;
+    if (operand_first_word(operation, count) > OPERATION_WORD_LIMIT)
+        XML_REFUSE(element, "the operands of an operation may fill at most %d words of 64 bits",
+                   OPERATION_WORD_LIMIT);
 }
 
 static Operation read_operation(Arena *arena, const XmlElement *element)

@@ -1,18 +1,23 @@
 #include "machine/osal/plugin.h"
 
+#include "support/cache.h"
+#include "support/embedded.h"
 #include "support/file.h"
+#include "support/paths.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <inttypes.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* The files of include/. */
+extern const EmbeddedFile plugin_headers[];
 
 enum { LOG_LIMIT_BYTES = 4000 };
 
@@ -29,21 +34,6 @@ static bool ends_with(const char *text, const char *suffix)
     return strlen(text) >= strlen(suffix) && strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
 }
 
-static const char *open_cache(Arena *arena)
-{
-    const char *own = getenv("TTA_CACHE_DIR"), *common = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    char *path = own && *own         ? arena_format(arena, "%s/plugins/", own)
-                 : common && *common ? arena_format(arena, "%s/tta/plugins/", common)
-                 : home && *home     ? arena_format(arena, "%s/.cache/tta/plugins/", home)
-                                     : NULL;
-    for (char *slash = path; slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    return path && access(path, W_OK | X_OK) == 0 ? path : NULL;
-}
-
 static const char *in_folder(const Build *build, const char *name)
 {
     return arena_format(build->arena, "%s/%s", build->folder, name);
@@ -57,10 +47,12 @@ static bool write_header(const Build *build, const char *name, const char *text)
 static bool write_headers(const Build *build)
 {
     /* Behaviour files include these by habit, and need nothing of them that OSAL.hh lacks. */
-    static const char *const companions[] = {"TCEString.hh", "OperationGlobals.hh", "Application.hh",
-                                             "SimValue.hh", "BaseType.hh"};
-    bool is_written = write_header(build, "ttaplugin.h", plugin_c_header) &&
-                      write_header(build, "OSAL.hh", plugin_cxx_header);
+    static const char *const companions[] = {"TCEString.hh",       "OperationGlobals.hh", "Application.hh",
+                                             "BaseType.hh",        "HalfFloatWord.hh",    "Memory.hh",
+                                             "OperationContext.hh"};
+    bool is_written = true;
+    for (const EmbeddedFile *header = plugin_headers; is_written && header->name; header++)
+        is_written = write_header(build, header->name, header->text);
     for (size_t i = 0; is_written && i < COUNT_OF(companions); i++)
         is_written = write_header(build, companions[i], "#include \"OSAL.hh\"\n");
     return is_written;
@@ -79,6 +71,7 @@ static bool run_compiler(const Build *build, const char *first_flag, const char 
                                "-O2",
                                "-w",
                                "-fPIC",
+                               "-fwrapv",
                                "-ffp-contract=off",
                                "-I",
                                build->folder,
@@ -110,13 +103,13 @@ static bool run_compiler(const Build *build, const char *first_flag, const char 
                              LOG_LIMIT_BYTES, text_string(&text));
 }
 
-/* By the 128-bit FNV-1a hash. */
-static const char *library_name(Arena *arena, const Text *preprocessed)
+/* As after 2>&1. What a script then takes for the program's output must not depend on the cache. */
+static bool messages_join_output(void)
 {
-    unsigned __int128 hash = (unsigned __int128)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d;
-    for (size_t i = 0; i < preprocessed->length; i++)
-        hash = (hash ^ (unsigned char)preprocessed->bytes[i]) * ((unsigned __int128)1 << 88 | 0x13b);
-    return arena_format(arena, "%016" PRIx64 "%016" PRIx64 ".so", (uint64_t)(hash >> 64), (uint64_t)hash);
+    struct stat output, messages;
+    return !isatty(STDERR_FILENO) && fstat(STDOUT_FILENO, &output) == 0 &&
+           fstat(STDERR_FILENO, &messages) == 0 && output.st_dev == messages.st_dev &&
+           output.st_ino == messages.st_ino;
 }
 
 /* Returns the library's path, or NULL. */
@@ -127,10 +120,14 @@ static const char *find_or_build(const Build *build)
     if (!write_headers(build) || !run_compiler(build, "-E", "-P", expanded) ||
         !file_read(expanded, &preprocessed, build->diagnostics))
         return NULL;
-    const char *name = library_name(build->arena, &preprocessed), *built = in_folder(build, name);
-    const char *cached = build->cache ? arena_format(build->arena, "%s%s", build->cache, name) : NULL;
+    const char *name = arena_format(build->arena, "%s.so", cache_key(build->arena, &preprocessed)),
+               *built = in_folder(build, name);
+    const char *cached = build->cache ? arena_format(build->arena, "%s/%s", build->cache, name) : NULL;
     if (cached && access(cached, R_OK) == 0)
         return cached;
+    if (!messages_join_output())
+        diagnostics_add(build->diagnostics, SEVERITY_NOTE, (Place){build->source, 0},
+                        "building this plug-in, which runs as native code with your rights");
     if (!run_compiler(build, "-shared", "-Wl,--no-as-needed,-lm", built))
         return NULL;
     return cached && rename(built, cached) == 0 ? cached : built;
@@ -144,33 +141,26 @@ static void *open_library(const char *library, const char *source, Diagnostics *
     return handle;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
-{
-    (void)status, (void)type, (void)position;
-    return remove(path);
-}
-
 void *plugin_open(const char *path, Diagnostics *diagnostics)
 {
     if (ends_with(path, ".so"))
         return open_library(path, path, diagnostics);
     Arena *arena = arena_create();
-    const char *cache = open_cache(arena), *temporary = getenv("TMPDIR");
-    char *pattern = arena_format(arena, "%s/tta-plugin-XXXXXX",
-                                 cache                     ? cache
-                                 : temporary && *temporary ? temporary
-                                                           : P_tmpdir);
-    Build build = {arena, diagnostics, path, cache, mkdtemp(pattern)};
-    void *handle = NULL;
-    if (build.folder) {
-        const char *library = find_or_build(&build);
-        handle = library ? open_library(library, path, diagnostics) : NULL;
-        nftw(build.folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    } else {
-        diagnostics_error(diagnostics, (Place){path, 0},
-                          "cannot make a folder to build this plug-in in: %s; set TTA_CACHE_DIR",
-                          strerror(errno));
-    }
+    const char *cache = cache_folder(arena, "plugins");
+    Build build = {arena, diagnostics, path, cache, folder_make_temporary(arena, cache, diagnostics)};
+    const char *library = build.folder ? find_or_build(&build) : NULL;
+    void *handle = library ? open_library(library, path, diagnostics) : NULL;
+    if (build.folder)
+        folder_remove(build.folder);
     arena_destroy(arena);
     return handle;
+}
+
+const void *plugin_find(Arena *arena, void *library, const char *name)
+{
+    char *symbol = arena_format(arena, "tta_operation_%s", name);
+    const void *found = dlsym(library, symbol);
+    for (char *letter = symbol + strlen("tta_operation_"); *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+    return found ? found : dlsym(library, symbol);
 }

@@ -6,7 +6,6 @@
 
 /* Returns a handle for dlsym and dlclose, or NULL after an error. */
 void *plugin_open(const char *path, Diagnostics *diagnostics);
-
-/* The text of include/ttaplugin.h and include/OSAL.hh, which the build puts into the library. */
-extern const char plugin_c_header[], plugin_cxx_header[];
+/* The TtaOperation that the library defines for the name, or NULL. */
+const void *plugin_find(Arena *arena, void *library, const char *name);
 #endif

@@ -14,6 +14,9 @@ typedef ARRAY(OsalDefinition) OsalDefinitions;
 
 /* opp.c. The operations' parts go into `arena`, and all else into `scratch`. */
 OsalDefinitions osal_read_module(Arena *arena, Arena *scratch, const OsalModule *module, Refusal *refusal);
+/* link.c. Whether a module's operation takes the place of a built-in vector one in the sense of osal.h. The
+ * names of vectors of up to 64 bits are free for any module. */
+bool osal_replaces_vector(Arena *arena, const Operation *operation);
 /* dag_parse.c. `element` is a <trigger-semantics> of the operation. Returns false if it holds no statement.
  */
 bool dag_parse(Arena *arena, Arena *scratch, const Machine *machine, OperationId operation,

@@ -15,6 +15,7 @@ typedef struct {
     Arena *arena;
     Diagnostics *diagnostics;
     StringArray folders; /* searched so far, by their real paths */
+    const char *first;   /* the real path of a module that was named, or NULL */
     ARRAY(OsalModule) modules;
 } Search;
 
@@ -25,22 +26,38 @@ static bool is_file(const char *path)
 }
 
 /* A C plug-in has a suffix of its own, since MODULE.c is often the program that uses the module. */
+static const char *const plugin_suffixes[] = {".osal.c", ".cc", ".osal.so"};
+
 static const char *find_plugin(Arena *arena, const char *module_path)
 {
-    static const char *const suffixes[] = {".osal.c", ".cc", ".osal.so"};
     int stem_length = (int)(strlen(module_path) - strlen(".opp"));
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        const char *path = arena_format(arena, "%.*s%s", stem_length, module_path, suffixes[i]);
+    for (size_t i = 0; i < COUNT_OF(plugin_suffixes); i++) {
+        const char *path = arena_format(arena, "%.*s%s", stem_length, module_path, plugin_suffixes[i]);
         if (is_file(path))
             return path;
     }
     return NULL;
 }
 
+static bool has_module_suffix(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    return suffix && strcasecmp(suffix, ".opp") == 0;
+}
+
 static int is_module(const struct dirent *entry)
 {
-    const char *suffix = strrchr(entry->d_name, '.');
-    return entry->d_name[0] != '.' && suffix && strcasecmp(suffix, ".opp") == 0;
+    return entry->d_name[0] != '.' && has_module_suffix(entry->d_name);
+}
+
+bool osal_is_plugin(Arena *arena, const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(plugin_suffixes); i++) {
+        int stem_length = (int)strlen(path) - (int)strlen(plugin_suffixes[i]);
+        if (stem_length > 0 && strcmp(path + stem_length, plugin_suffixes[i]) == 0)
+            return is_file(arena_format(arena, "%.*s.opp", stem_length, path));
+    }
+    return false;
 }
 
 static int compare_names(const struct dirent **first, const struct dirent **second)
@@ -48,22 +65,24 @@ static int compare_names(const struct dirent **first, const struct dirent **seco
     return strcmp((*first)->d_name, (*second)->d_name);
 }
 
-static void add_module(Search *search, const char *path)
+static void add_module(Search *search, const char *path, bool is_chosen)
 {
     Text text = {.arena = search->arena};
     Diagnostics problems = {.arena = search->arena};
-    if (!is_file(path))
+    char real[PATH_MAX];
+    if (!is_file(path) || (search->first && realpath(path, real) && strcmp(real, search->first) == 0))
         return;
     if (file_read(path, &text, &problems))
-        ARRAY_PUSH(search->arena, search->modules,
-                   (OsalModule){path, text_string(&text), text.length, find_plugin(search->arena, path)});
+        ARRAY_PUSH(
+            search->arena, search->modules,
+            (OsalModule){path, text_string(&text), text.length, find_plugin(search->arena, path), is_chosen});
     ARRAY_EACH (problem, problems.list)
         diagnostics_add(search->diagnostics, SEVERITY_WARNING, problem->place, "%s; the module is left out",
                         problem->message);
 }
 
 /* Returns whether the folder is there. */
-static bool search_folder(Search *search, const char *folder)
+static bool search_folder(Search *search, const char *folder, bool is_chosen)
 {
     char real[PATH_MAX];
     if (!realpath(folder, real))
@@ -77,7 +96,7 @@ static bool search_folder(Search *search, const char *folder)
     if (count < 0)
         return false;
     for (int i = 0; i < count; i++) {
-        add_module(search, arena_format(search->arena, "%s/%s", folder, entries[i]->d_name));
+        add_module(search, arena_format(search->arena, "%s/%s", folder, entries[i]->d_name), is_chosen);
         free(entries[i]);
     }
     free(entries);
@@ -86,19 +105,32 @@ static bool search_folder(Search *search, const char *folder)
 
 void osal_load_operations(Arena *arena, Machine *machine, Diagnostics *diagnostics)
 {
+    osal_load_with_module(arena, machine, NULL, diagnostics);
+}
+
+void osal_load_with_module(Arena *arena, Machine *machine, const char *path, Diagnostics *diagnostics)
+{
     Search search = {.arena = arena_create(), .diagnostics = diagnostics};
+    if (path && (!is_file(path) || !has_module_suffix(path)))
+        diagnostics_error(diagnostics, (Place){path, 0}, "there is no such module; name an .opp file");
+    else if (path)
+        add_module(&search, path, true);
+    char real[PATH_MAX];
+    search.first = path ? realpath(path, real) : NULL;
     const char *chosen = getenv("TCE_OSAL_PATH"), *home = getenv("HOME");
-    if (chosen && *chosen && !search_folder(&search, chosen))
+    if (chosen && *chosen && !search_folder(&search, chosen, true))
         diagnostics_add(diagnostics, SEVERITY_WARNING, NOWHERE,
                         "cannot read the folder '%s'; TCE_OSAL_PATH names one folder of .opp files", chosen);
-    search_folder(&search, ".");
-    search_folder(&search, "data");
+    search_folder(&search, ".", false);
+    search_folder(&search, "data", false);
     if (home)
-        search_folder(&search, arena_format(search.arena, "%s/.openasip/opset/custom", home));
-    search_folder(&search, arena_format(search.arena, "%s/share/openasip/opset/custom",
-                                        installation_prefix(search.arena)));
+        search_folder(&search, arena_format(search.arena, "%s/.openasip/opset/custom", home), true);
+    search_folder(
+        &search,
+        arena_format(search.arena, "%s/share/openasip/opset/custom", installation_prefix(search.arena)),
+        true);
     if (machine->path)
-        search_folder(&search, dirname(arena_string(search.arena, machine->path)));
+        search_folder(&search, dirname(arena_string(search.arena, machine->path)), false);
     osal_add_operations(arena, machine, search.modules.items, search.modules.count, diagnostics);
     arena_destroy(search.arena);
 }

@@ -1,13 +1,15 @@
 /* Two stores of one cycle may not write one address. Only addresses that are surely the same are reported. */
+#include "machine/vector.h"
 #include "program/check/check.h"
 #include "program/check/flow.h"
 
-/* NULL unless the move starts a base store. */
+/* NULL unless the move starts a built-in store. */
 static const Operation *started_store(const Machine *machine, const Move *move)
 {
     const UnitOperation *started = move_started_operation(machine, move);
     const Operation *operation = started ? &machine->operations.items[started->operation] : NULL;
-    bool is_store = operation && operation->flags & OPERATION_WRITES_MEMORY && operation->element_count &&
+    bool is_store = operation && operation->flags & OPERATION_WRITES_MEMORY &&
+                    (operation->element_count || operation_is_vector(operation)) &&
                     operation->operands[0].type == OPERAND_TYPE_ADDRESS;
     return is_store ? operation : NULL;
 }

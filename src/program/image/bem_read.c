@@ -103,10 +103,11 @@ static PortCode read_port_code(const Reader *reader, const XmlElement *element)
     entry.port = find_port(reader, element, "name");
     const char *name = xml_optional_attribute(element, "operation");
     if (name) {
-        const UnitOperation *found =
-            unit_find_operation(&machine->units.items[machine->ports.items[entry.port].unit],
-                                machine_find_operation(machine, name));
-        entry.operation = expect_part(reader, element, found ? found->operation : NO_ID, "operation", name);
+        OperationId found = NO_ID;
+        ARRAY_EACH (listed, machine->units.items[machine->ports.items[entry.port].unit].operations)
+            if (strcasecmp(machine->operations.items[listed->operation].name, name) == 0)
+                found = listed->operation;
+        entry.operation = expect_part(reader, element, found, "operation", name);
     }
     return entry;
 }

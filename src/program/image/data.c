@@ -38,7 +38,7 @@ bool image_encode_data(Arena *arena, const Program *program, DataLayout layout, 
     const AddressSpace *space = &program->machine->spaces.items[layout.space];
     uint64_t size_maus = 0;
     ARRAY_EACH (section, program->data) {
-        if (section->space != layout.space || !section->bytes || !section->size_maus)
+        if (section->space != layout.space || !section->size_maus)
             continue;
         if (section->address < layout.first_address)
             return diagnostics_error(diagnostics, NOWHERE,

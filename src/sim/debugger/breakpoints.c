@@ -86,7 +86,7 @@ static void count_hit(Debugger *debugger, uint32_t index)
     ARRAY_PUSH(debugger->session->arena, debugger->hits, index);
 }
 
-bool breakpoints_test(Debugger *debugger)
+bool breakpoints_test(Debugger *debugger, bool only_watches)
 {
     uint32_t address = simulator_address(debugger->session->run.simulator);
     debugger->hits.count = 0;
@@ -94,7 +94,7 @@ bool breakpoints_test(Debugger *debugger)
         const Breakpoint *point = &debugger->breakpoints.items[i];
         if (!is_active(point))
             continue;
-        bool is_hit = ids_find(point->addresses, address) != NO_ID;
+        bool is_hit = !only_watches && ids_find(point->addresses, address) != NO_ID;
         if ((point->watched && !update_watch(debugger, i, &is_hit)) ||
             (is_hit && !test_condition(debugger, debugger->breakpoints.items[i].condition, &is_hit)))
             return false;
@@ -111,7 +111,7 @@ static bool add_breakpoint(Call *call, bool is_temporary)
     IdArray addresses = {&here, 1, 1};
     if (call->count == 0 && here == NO_ID)
         return CALL_ERROR(call, "the run has ended: say where to stop");
-    if (call->count && !read_code_addresses(call, call->words[0], &addresses))
+    if (call->count && !read_stop_addresses(call, call->words[0], &addresses))
         return false;
     addresses.items = ARENA_COPY(call->session->arena, addresses.items, addresses.count);
     addresses.capacity = addresses.count;
@@ -245,8 +245,11 @@ bool command_enablebp(Call *call)
 
 bool command_info_breakpoints(Call *call)
 {
+    const Breakpoint *wanted = call->count ? find_breakpoint(call, call->words[0]) : NULL;
+    if (call->count && !wanted)
+        return false;
     ARRAY_EACH (point, call->debugger->breakpoints) {
-        if (point->is_deleted)
+        if (point->is_deleted || (wanted && point != wanted))
             continue;
         printf("%td %s", point - call->debugger->breakpoints.items + 1,
                point->watched ? "watch" : "breakpoint at");

@@ -26,18 +26,38 @@ typedef struct {
     const Command *command;
 } BoundCommand;
 
-static bool is_ready(Call *call, const Command *command)
+static bool meet_needs(Call *call, const char *name, Needs needs)
 {
     Session *session = call->session;
+    if (needs >= NEEDS_MACHINE && !session->machine)
+        return CALL_ERROR(call, "'%s' needs a machine: load one with -a or 'mach FILE'", name);
+    if (needs >= NEEDS_PROGRAM && !session->program)
+        return CALL_ERROR(call, "'%s' needs a program: load one with -p or 'prog FILE'", name);
+    if (needs < NEEDS_RUN)
+        return true;
+    if (!session->run.simulator && !session_start(session))
+        return false;
+    if (call->debugger->mapped != session->program)
+        call->debugger->origins =
+            source_map_create(session->arena, session->program, &session->run.calls->map);
+    call->debugger->mapped = session->program;
+    return true;
+}
+
+bool debugger_require_source(Call *call)
+{
+    return meet_needs(call, call->name, NEEDS_RUN) &&
+           (call->session->program->debug.functions.count ||
+            CALL_ERROR(call, "the program does not describe its source; compile it with 'ttacc -g'"));
+}
+
+static bool is_ready(Call *call, const Command *command)
+{
     if (call->count < command->fewest || call->count > command->most)
         return CALL_ERROR(call, "usage: %s %s", command->name, command->arguments);
     if (command->changes_run && call->debugger->is_running)
         return CALL_ERROR(call, "a condition or watch cannot use '%s'", command->name);
-    if (command->needs >= NEEDS_MACHINE && !session->machine)
-        return CALL_ERROR(call, "'%s' needs a machine: load one with -a or 'mach FILE'", command->name);
-    if (command->needs >= NEEDS_PROGRAM && !session->program)
-        return CALL_ERROR(call, "'%s' needs a program: load one with -p or 'prog FILE'", command->name);
-    return command->needs < NEEDS_RUN || session->run.simulator || session_start(session);
+    return meet_needs(call, command->name, command->needs);
 }
 
 /* Errors become Tcl's, so that a script can catch them. Warnings are printed at once. */
@@ -61,8 +81,8 @@ static int dispatch(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const *w
     Session *session = bound->debugger->session;
     Arena *arena = arena_create();
     Call call = {
-        bound->debugger, session,         session->machine, arena, ARENA_NEW(arena, const char *, count),
-        count - 1,       {.arena = arena}};
+        bound->debugger, session,          session->machine,    arena, ARENA_NEW(arena, const char *, count),
+        count - 1,       {.arena = arena}, bound->command->name};
     for (uint32_t i = 0; i < call.count; i++)
         call.words[i] = Tcl_GetString(words[i + 1]);
     bool is_fine = is_ready(&call, bound->command) && bound->command->function(&call);
@@ -75,6 +95,12 @@ static int dispatch(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const *w
     }
     arena_destroy(arena);
     return is_fine ? TCL_OK : TCL_ERROR;
+}
+
+bool command_is_ours(const Debugger *debugger, const char *name)
+{
+    Tcl_CmdInfo command;
+    return Tcl_GetCommandInfo(debugger->tcl, name, &command) && command.objProc == dispatch;
 }
 
 void commands_register(Debugger *debugger)

@@ -7,31 +7,70 @@
 #include <libgen.h>
 #include <string.h>
 
+typedef enum { UNIT_CYCLE, UNIT_LINE, UNIT_OUTER_LINE, UNIT_RETURN } StepUnit;
+
 /* Where a run is to stop, besides breakpoints. */
 typedef struct {
     Debugger *debugger;
     uint64_t cycle;
     IdArray addresses;
-    uint64_t steps; /* cycles that are no deeper in calls than `depth`; 0: any number */
+    uint64_t steps; /* 0: any number */
+    StepUnit unit;  /* cycles and outer lines count only if they are no deeper in calls than `depth` */
     uint32_t depth;
+    Origin line;           /* that is being run */
     uint64_t passed_stops; /* at breakpoints */
     bool has_failed;
 } Goal;
+
+static bool is_same_line(const Origin *origin, const Origin *other)
+{
+    return origin->place.line == other->place.line && origin->function == other->function;
+}
+
+/* After a return, the rest of the call's line is passed over. */
+static bool has_made_step(Goal *goal)
+{
+    const Run *run = &goal->debugger->session->run;
+    uint32_t depth = run->calls->stack.count, address = simulator_address(run->simulator);
+    const Origin *origin = &goal->debugger->origins[address];
+    bool has_returned = depth < goal->depth;
+    bool is_deeper = depth > goal->depth;
+    goal->depth = MIN(goal->depth, depth);
+    if (goal->unit == UNIT_CYCLE || goal->unit == UNIT_RETURN)
+        return goal->unit == UNIT_CYCLE ? !is_deeper : has_returned;
+    if (has_returned && address)
+        goal->line = origin[-1];
+    bool is_in_call = is_deeper || (origin_inlined_name(origin) && !origin_inlined_name(&goal->line));
+    if (!instruction_place(&run->calls->program->instructions.items[address]).line ||
+        (is_in_call && goal->unit == UNIT_OUTER_LINE && goal->line.function) ||
+        (!is_deeper && is_same_line(origin, &goal->line)))
+        return false;
+    goal->line = *origin;
+    goal->depth = depth;
+    return true;
+}
+
+/* A line may have a breakpoint in each of its blocks, and a step from one of them is to leave the line. */
+static bool is_within_step(const Goal *goal)
+{
+    const Run *run = &goal->debugger->session->run;
+    return (goal->unit == UNIT_LINE || goal->unit == UNIT_OUTER_LINE) && goal->line.place.line &&
+           run->calls->stack.count == goal->depth &&
+           is_same_line(&goal->debugger->origins[simulator_address(run->simulator)], &goal->line);
+}
 
 static bool should_stop(void *context)
 {
     Goal *goal = context;
     const Run *run = &goal->debugger->session->run;
-    if (!breakpoints_test(goal->debugger))
+    if (!breakpoints_test(goal->debugger, is_within_step(goal)))
         return goal->has_failed = true;
     if (goal->debugger->hits.count && !goal->passed_stops)
         return true;
     goal->passed_stops -= goal->debugger->hits.count > 0;
     goal->debugger->hits.count = 0;
-    if (goal->steps && run->calls->stack.count <= goal->depth) {
-        goal->depth = run->calls->stack.count;
-        return --goal->steps == 0;
-    }
+    if (goal->steps)
+        return has_made_step(goal) && --goal->steps == 0;
     return ids_find(goal->addresses, simulator_address(run->simulator)) != NO_ID;
 }
 
@@ -43,6 +82,7 @@ static Stop advance(Goal *goal, bool tests_first)
                  goal->addresses.count || goal->steps || goal->cycle != UINT64_MAX ||
                  breakpoints_are_active(debugger);
     debugger->hits.count = 0;
+    debugger->unlisted = NOWHERE;
     debugger->is_running = true;
     Stop stop = STOP_ASKED;
     goal->has_failed = !breakpoints_prepare(debugger);
@@ -54,7 +94,7 @@ static Stop advance(Goal *goal, bool tests_first)
 }
 
 /* OpenASIP ends the line after a finished run, and its users' expected outputs have that. */
-static void print_stop(Call *call, Stop stop)
+static void print_stop(Call *call, Stop stop, StepUnit unit)
 {
     const Debugger *debugger = call->debugger;
     if (!debugger->settings[SETTING_NEXT_INSTRUCTION])
@@ -69,7 +109,8 @@ static void print_stop(Call *call, Stop stop)
     if (stop == STOP_ENDED)
         putchar('\n');
     else
-        print_instruction(call, simulator_address(call->session->run.simulator));
+        (unit == UNIT_CYCLE ? print_instruction
+                            : print_source_line)(call, simulator_address(call->session->run.simulator));
 }
 
 static bool run_hit_commands(Call *call)
@@ -83,7 +124,7 @@ static bool run_hit_commands(Call *call)
     fflush(stdout);
     debugger->is_in_commands = true;
     ARRAY_EACH (script, scripts)
-        is_fine = is_fine && debugger_evaluate(debugger, *script);
+        is_fine = is_fine && debugger_evaluate_typed(debugger, *script);
     debugger->is_in_commands = was_in_commands;
     return is_fine;
 }
@@ -101,7 +142,7 @@ static bool run_once(Call *call, Goal goal, bool tests_first)
     if (stop != STOP_ASKED && stop != STOP_REACHED &&
         (stop != STOP_ENDED || call->session->run.outcome.message))
         return false;
-    print_stop(call, stop);
+    print_stop(call, stop, goal.unit);
     return run_hit_commands(call);
 }
 
@@ -153,17 +194,43 @@ bool command_stepi(Call *call)
            run_to(call, (Goal){.cycle = cycles + MIN(count, UINT64_MAX - cycles)}, false);
 }
 
+static bool run_steps(Call *call, StepUnit unit)
+{
+    const Run *run = &call->session->run;
+    uint32_t address = simulator_address(run->simulator);
+    Goal goal = {.cycle = UINT64_MAX, .unit = unit, .depth = run->calls->stack.count};
+    if (address != NO_ID)
+        goal.line = call->debugger->origins[address];
+    return read_count(call, &goal.steps) && run_to(call, goal, false);
+}
+
 bool command_nexti(Call *call)
 {
-    Goal goal = {.cycle = UINT64_MAX, .depth = call->session->run.calls->stack.count};
-    return read_count(call, &goal.steps) && run_to(call, goal, false);
+    return run_steps(call, UNIT_CYCLE);
+}
+
+bool command_step(Call *call)
+{
+    return debugger_require_source(call) && run_steps(call, UNIT_LINE);
+}
+
+bool command_next(Call *call)
+{
+    return debugger_require_source(call) && require_calls(call) && run_steps(call, UNIT_OUTER_LINE);
+}
+
+bool command_finish(Call *call)
+{
+    return require_calls(call) &&
+           (call->session->run.calls->stack.count || CALL_ERROR(call, "no call is under way")) &&
+           run_steps(call, UNIT_RETURN);
 }
 
 bool command_until(Call *call)
 {
     uint32_t next = simulator_address(call->session->run.simulator) + 1;
     Goal goal = {.cycle = UINT64_MAX, .addresses = {&next, 1, 1}};
-    return (call->count == 0 || read_code_addresses(call, call->words[0], &goal.addresses)) &&
+    return (call->count == 0 || read_stop_addresses(call, call->words[0], &goal.addresses)) &&
            run_to(call, goal, false);
 }
 
@@ -176,6 +243,8 @@ static void forget_program(Debugger *debugger)
 {
     breakpoints_delete_all(debugger);
     debugger->shown_space = NO_ID;
+    debugger->mapped = NULL;
+    debugger->unlisted = NOWHERE;
 }
 
 bool command_mach(Call *call)

@@ -1,4 +1,4 @@
-/* The subcommands of `info` that describe the machine, its state and its use. */
+/* The commands that describe the machine and its use, and that read and set its registers. */
 #include "sim/debugger/debugger.h"
 #include "sim/debugger/utilisation.h"
 #include "support/bits.h"
@@ -58,21 +58,32 @@ bool command_info_stats(Call *call)
                                              names[1], names[2], call->words[0]);
 }
 
-/* One value is bare. In a list, each has a line and a name. */
+static void show_words(Call *call, const uint64_t *words, uint32_t bits)
+{
+    text_append(&call->result, "0x");
+    for (uint32_t word = words_for(bits); word-- > 0;)
+        text_format(&call->result, "%0*" PRIx64, (int)(bits_in_word(bits, word) + 3) / 4, words[word]);
+}
+
+/* One value is bare. In a list, each has a line and a name. One of more than 64 bits has no decimal form. */
 static void show_value(Call *call, const char *name, Terminal terminal, bool has_decimal)
 {
-    uint32_t bits = MIN(terminal_width_bits(call->machine, terminal), 64);
-    uint64_t value = simulator_read(call->session->run.simulator, terminal);
+    uint32_t bits = terminal_width_bits(call->machine, terminal);
+    uint64_t words[MACHINE_WORD_LIMIT];
+    simulator_read_words(call->session->run.simulator, terminal, words);
+    has_decimal &= bits <= 64;
     bool is_listed = call->count == 1;
     if (is_listed)
         text_format(&call->result, "%s%s ", call->result.length ? "\n" : "", name);
     if (is_listed || !has_decimal)
-        text_format(&call->result, "0x%0*" PRIx64 "%s", (int)(bits + 3) / 4, value, has_decimal ? " " : "");
+        show_words(call, words, bits);
     if (has_decimal)
-        text_format(&call->result, "%" PRId64, (int64_t)bits_extend(value, MAX(bits, 32), true));
+        text_format(&call->result, "%s%" PRId64, is_listed ? " " : "",
+                    (int64_t)bits_extend(words[0], bits, true));
 }
 
-static bool show_file(Call *call, bool is_immediate_unit)
+/* Of the first two words. With no second, it is the file's first register. */
+static bool read_register(Call *call, bool is_immediate_unit, Terminal *terminal)
 {
     FileId id = 0;
     const RegisterFile *files = call->machine->files.items;
@@ -82,14 +93,35 @@ static bool show_file(Call *call, bool is_immediate_unit)
     if (id == call->machine->files.count)
         return CALL_ERROR(call, "there is no '%s' among those of 'info %s'", call->words[0],
                           is_immediate_unit ? "iunits" : "regfiles");
-    uint64_t first = 0;
-    if (!require_registers(call) || (call->count == 2 && !read_number(call, call->words[1], &first)))
+    uint64_t index = 0;
+    if (!require_registers(call) || (call->count > 1 && !read_number(call, call->words[1], &index)))
         return false;
-    if (first >= files[id].size)
-        return CALL_ERROR(call, "'%s' has the registers 0 to %u", files[id].name, files[id].size - 1);
-    for (uint32_t index = first; index < (call->count == 2 ? first + 1 : files[id].size); index++)
-        show_value(call, arena_format(call->arena, "%s.%u", files[id].name, index),
-                   (Terminal){.kind = TERMINAL_REGISTER, .file = id, .index = index}, is_immediate_unit);
+    *terminal = (Terminal){.kind = TERMINAL_REGISTER, .file = id, .index = (uint32_t)index};
+    return index < files[id].size ||
+           CALL_ERROR(call, "'%s' has the registers 0 to %u", files[id].name, files[id].size - 1);
+}
+
+static bool show_file(Call *call, bool is_immediate_unit)
+{
+    Terminal terminal = {0};
+    if (!read_register(call, is_immediate_unit, &terminal))
+        return false;
+    const RegisterFile *file = &call->machine->files.items[terminal.file];
+    for (uint32_t end = call->count == 2 ? terminal.index + 1 : file->size; terminal.index < end;
+         terminal.index++)
+        show_value(call, arena_format(call->arena, "%s.%u", file->name, terminal.index), terminal,
+                   is_immediate_unit);
+    return true;
+}
+
+bool command_set_register(Call *call)
+{
+    Terminal terminal = {0};
+    uint64_t value;
+    if (!read_register(call, false, &terminal) ||
+        !read_bits(call, call->words[2], MIN(terminal_width_bits(call->machine, terminal), 64), &value))
+        return false;
+    simulator_write(call->session->run.simulator, terminal, value);
     return true;
 }
 
@@ -118,6 +150,29 @@ bool command_info_ports(Call *call)
     return call->result.length || call->count == 1 ||
            CALL_ERROR(call, "there is no '%s' among those of 'info ports %s'", call->words[1],
                       call->words[0]);
+}
+
+bool command_info_segments(Call *call)
+{
+    const Run *run = &call->session->run;
+    BusId bus = machine_find_bus(call->machine, call->words[0]);
+    if (bus == NO_ID)
+        return CALL_ERROR(call, "there is no '%s' among those of 'info busses'", call->words[0]);
+    if (run->outcome.cycles &&
+        (!run->last_cycle.instruction || run->last_cycle.number + 1 != run->outcome.cycles))
+        return CALL_ERROR(call,
+                          "a run at full speed keeps no buses; get there with 'kill; stepi %" PRIu64 "'",
+                          run->outcome.cycles);
+    const uint64_t *value = (const uint64_t[MACHINE_WORD_LIMIT]){0};
+    for (uint32_t i = 0; run->outcome.cycles && i < run->last_cycle.instruction->moves.count; i++)
+        if (run->last_cycle.instruction->moves.items[i].bus == bus && run->last_cycle.runs[i])
+            value = run->last_cycle.values[i];
+    uint32_t bits = call->machine->buses.items[bus].width_bits;
+    if (bits > 64)
+        show_words(call, value, bits);
+    else
+        text_format(&call->result, "%" PRId64, bits_sign_extend(*value, bits));
+    return true;
 }
 
 static void list_name(Call *call, const char *name)

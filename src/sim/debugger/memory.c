@@ -1,6 +1,7 @@
 /* The commands that read and write data. In a file, a MAU is as many bytes as it needs, the high one first.
  */
-#include "sim/debugger/debugger.h"
+#include "sim/debugger/values.h"
+#include "sim/session/outputs.h"
 #include "support/file.h"
 
 #include <ctype.h>
@@ -45,17 +46,46 @@ static bool choose_only_space(Call *call, SpaceId *space)
     return count == 1 || CALL_ERROR(call, "the machine has %u data address spaces: name one with /a", count);
 }
 
+/* An expression of C that is a pointer; or else one that has an address. */
+static bool read_source_address(Call *call, const char *word, SpaceId *space, uint64_t *address)
+{
+    Value value;
+    if (!expression_evaluate(call, word, &value))
+        return false;
+    bool is_pointer = value.type.kind == SOURCE_POINTER && value.home == HOME_NONE;
+    if (!is_pointer && !value_require_address(call, &value))
+        return false;
+    *address = is_pointer ? value.bits : value.address;
+    *space = *space != NO_ID ? *space : is_pointer ? value.target_space : value.space;
+    return *space != NO_ID || choose_only_space(call, space);
+}
+
 /* `space` is NO_ID unless the user has named one. */
-static bool read_data_address(Call *call, const char *word, SpaceId *space, uint64_t *address)
+static bool read_base_address(Call *call, const char *word, SpaceId *space, uint64_t *address)
 {
     if (isdigit((unsigned char)*word))
         return read_number(call, word, address) && (*space != NO_ID || choose_only_space(call, space));
     const Symbol *symbol = find_data_symbol(call, word);
+    const SourceVariable *variable = scope_find(call, word);
+    if (variable ? !symbol || variable->slot : !symbol && strpbrk(word, "&*([.>"))
+        return read_source_address(call, word, space, address);
     if (!symbol || symbol->space == NO_ID)
         return report_unknown_label(call, word);
     *space = *space == NO_ID ? symbol->space : *space;
     *address = symbol->address;
     return true;
+}
+
+/* Offsets are in MAUs, whatever the type. */
+static bool read_data_address(Call *call, const char *word, SpaceId *space, uint64_t *address)
+{
+    uint64_t total = 0, offset = 0;
+    for (const char *base;
+         !find_data_symbol(call, word) && (base = split_offset(call, word, &offset)) != word; word = base)
+        total += offset;
+    bool is_fine = read_base_address(call, word, space, address);
+    *address += total;
+    return is_fine;
 }
 
 static bool check_range(Call *call, SpaceId id, uint64_t address, uint64_t count, uint32_t unit_maus)
@@ -101,7 +131,8 @@ static bool save_memory(Call *call, SpaceId space, uint64_t address, uint64_t si
         for (uint32_t byte = mau_bytes; byte-- > 0; mau >>= 8)
             bytes[i * mau_bytes + byte] = (uint8_t)mau;
     }
-    return file_write(path, bytes, size_maus * mau_bytes, call->session->diagnostics);
+    return file_check_output(path, session_inputs(call->session), call->session->diagnostics) &&
+           file_write(path, bytes, size_maus * mau_bytes, call->session->diagnostics);
 }
 
 static bool show_memory(Call *call, SpaceId space, uint64_t address, uint64_t count, uint32_t unit_maus)
@@ -122,11 +153,17 @@ bool command_x(Call *call)
     Debugger *debugger = call->debugger;
     const char **words = call->words, *path = NULL;
     SpaceId space = NO_ID;
-    for (; words[0] && words[1]; words += 2)
+    bool names_unit = false;
+    for (; words[0] && words[1]; words += 2) {
         if (!read_x_option(call, words, &space, &path))
             return false;
+        names_unit |= strcasecmp(words[0], "/u") == 0;
+    }
+    /* OpenASIP counts the MAUs of a file, whatever /u says. */
+    if (path && debugger->options.follows_openasip)
+        debugger->shown_unit_maus = 1;
     uint64_t address = debugger->shown_address, count = debugger->shown_count;
-    uint32_t unit_maus = debugger->shown_unit_maus;
+    uint32_t unit_maus = path && !names_unit ? 1 : debugger->shown_unit_maus;
     if (!*words && space == NO_ID && (space = debugger->shown_space) == NO_ID)
         return CALL_ERROR(call, "give an address or a data label");
     if ((*words && !read_data_address(call, *words, &space, &address)) ||
@@ -168,5 +205,33 @@ bool command_load_data(Call *call)
             mau = mau << 8 | (uint8_t)contents.bytes[i * mau_bytes + byte];
         simulator_store(call->session->run.simulator, space, address + i, 1, mau);
     }
+    return true;
+}
+
+bool command_set_memory(Call *call)
+{
+    const char **words = call->words;
+    SpaceId space = NO_ID;
+    uint32_t unit_maus = 1;
+    for (; words[0] && words[1] && (!strcasecmp(words[0], "/a") || !strcasecmp(words[0], "/u")); words += 2)
+        if (!(strcasecmp(words[0], "/a") ? read_unit(call, words[1], &unit_maus)
+                                         : read_space(call, words[1], &space)))
+            return false;
+    if (!words[0] || !words[1])
+        return CALL_ERROR(call, "give an address, and then the values");
+    uint64_t address = 0, count = call->count - (uint64_t)(words - call->words) - 1;
+    if (!read_data_address(call, *words++, &space, &address) ||
+        !check_range(call, space, address, count, unit_maus))
+        return false;
+    uint32_t width_bits = unit_maus * call->machine->spaces.items[space].mau_bits;
+    if (width_bits > 64)
+        return CALL_ERROR(call, "that unit has %u bits, and at most 64 can be set: choose a smaller /u",
+                          width_bits);
+    uint64_t *values = ARENA_NEW(call->arena, uint64_t, count);
+    for (uint64_t i = 0; i < count; i++)
+        if (!read_bits(call, words[i], width_bits, &values[i]))
+            return false;
+    for (uint64_t i = 0; i < count; i++)
+        simulator_store(call->session->run.simulator, space, address + i * unit_maus, unit_maus, values[i]);
     return true;
 }

@@ -1,6 +1,7 @@
 /* Numbers, and places in the code: reading them, and showing them. */
 #include "program/assembly.h"
 #include "sim/debugger/debugger.h"
+#include "support/bits.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -8,35 +9,54 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool read_number(Call *call, const char *word, uint64_t *number)
+static bool is_number(const char *word, uint64_t *number)
 {
     char *end;
     errno = 0;
     *number = strtoull(word, &end, strncasecmp(word, "0x", 2) == 0 ? 16 : 10);
-    return (isdigit((unsigned char)*word) && !*end && !errno) ||
+    return isdigit((unsigned char)*word) && !*end && !errno;
+}
+
+bool read_number(Call *call, const char *word, uint64_t *number)
+{
+    return is_number(word, number) ||
            CALL_ERROR(call, "'%s' is not a whole number, in decimal or after 0x", word);
+}
+
+bool read_bits(Call *call, const char *word, uint32_t width_bits, uint64_t *bits)
+{
+    bool is_negative = *word == '-';
+    if (!read_number(call, word + is_negative, bits))
+        return false;
+    bool fits = *bits <= (is_negative ? bits_mask(width_bits - 1) + 1 : bits_mask(width_bits));
+    *bits = (is_negative ? -*bits : *bits) & bits_mask(width_bits);
+    return fits || CALL_ERROR(call, "%s does not fit in %u bits", word, width_bits);
+}
+
+const char *split_offset(Call *call, const char *word, uint64_t *offset)
+{
+    const char *sign = word + strlen(word);
+    while (sign > word && *sign != '+' && *sign != '-')
+        sign--;
+    if (sign == word || !is_number(sign + 1, offset)) {
+        *offset = 0;
+        return word;
+    }
+    *offset = *sign == '-' ? -*offset : *offset;
+    return arena_substring(call->arena, word, sign - word);
 }
 
 /* The user may leave out the folders. */
 static bool is_on_line(const Instruction *instruction, const char *file, uint64_t line)
 {
-    ARRAY_EACH (move, instruction->moves) {
-        const char *path = move->place.file;
-        if (move->place.line != line || !path || strlen(path) < strlen(file))
-            continue;
-        const char *tail = path + strlen(path) - strlen(file);
-        if (strcmp(tail, file) == 0 && (tail == path || tail[-1] == '/'))
+    ARRAY_EACH (move, instruction->moves)
+        if (move->place.line == line && move->place.file && path_ends_in(move->place.file, file))
             return true;
-    }
     return false;
 }
 
-static bool read_line_addresses(Call *call, const char *word, const char *colon, IdArray *addresses)
+static void find_line_addresses(Call *call, const char *file, uint64_t line, IdArray *addresses)
 {
-    const char *file = arena_substring(call->arena, word, colon - word);
-    uint64_t line;
-    if (!read_number(call, colon + 1, &line))
-        return false;
     ARRAY_EACH (block, call->session->run.calls->map.blocks) {
         uint32_t address = block->first;
         while (address < block->end &&
@@ -45,6 +65,30 @@ static bool read_line_addresses(Call *call, const char *word, const char *colon,
         if (address < block->end)
             ARRAY_PUSH(call->arena, *addresses, address);
     }
+}
+
+/* The first line from that one on that has code, within its function; else the line itself. */
+static uint64_t line_with_code(const Call *call, const char *file, uint64_t line)
+{
+    uint64_t found = UINT64_MAX;
+    for (uint32_t address = 0; address < call->session->program->instructions.count; address++) {
+        const Origin *origin = &call->debugger->origins[address];
+        if (origin->function && origin->function->first_line <= line && origin->place.line >= line &&
+            origin->place.file && path_ends_in(origin->place.file, file))
+            found = MIN(found, origin->place.line);
+    }
+    return found == UINT64_MAX ? line : found;
+}
+
+static bool read_line_addresses(Call *call, const char *word, const char *colon, IdArray *addresses)
+{
+    const char *file = arena_substring(call->arena, word, colon - word);
+    uint64_t line;
+    if (!read_number(call, colon + 1, &line))
+        return false;
+    find_line_addresses(call, file, line, addresses);
+    if (!addresses->count)
+        find_line_addresses(call, file, line_with_code(call, file, line), addresses);
     return addresses->count ||
            CALL_ERROR(call, "no instruction comes from %s; compile with -g, or try a line nearby", word);
 }
@@ -58,11 +102,14 @@ static const Symbol *find_code_symbol(const Program *program, const char *name)
 bool read_code_addresses(Call *call, const char *word, IdArray *addresses)
 {
     const Program *program = call->session->program;
+    uint64_t offset = 0;
+    if (!find_code_symbol(program, word))
+        word = split_offset(call, word, &offset);
     const Symbol *symbol = find_code_symbol(program, word);
     if (!symbol)
         symbol = find_code_symbol(program, arena_format(call->arena, "_%s", word));
     *addresses = (IdArray){0};
-    if (!symbol && strchr(word, ':'))
+    if (!symbol && !offset && strchr(word, ':'))
         return read_line_addresses(call, word, strrchr(word, ':'), addresses);
     if (!symbol && !isdigit((unsigned char)*word))
         return CALL_ERROR(call, "the program has no function or code label '%s'; it may have been inlined",
@@ -70,10 +117,34 @@ bool read_code_addresses(Call *call, const char *word, IdArray *addresses)
     uint64_t address = symbol ? symbol->address : 0;
     if (!symbol && !read_number(call, word, &address))
         return false;
+    address += offset;
     if (address >= program->instructions.count)
         return CALL_ERROR(call, "there is no instruction %" PRIu64 ": the program has %u", address,
                           program->instructions.count);
     ARRAY_PUSH(call->arena, *addresses, address);
+    return true;
+}
+
+static bool has_frame_record(const DebugInfo *info, const SourceFunction *function)
+{
+    ARRAY_EACH (variable, info->variables)
+        if (variable->slot && variable->slot != NO_ID &&
+            &info->functions.items[variable->function] == function)
+            return true;
+    return false;
+}
+
+bool read_stop_addresses(Call *call, const char *word, IdArray *addresses)
+{
+    const Program *program = call->session->program;
+    const Origin *origins = call->debugger->origins;
+    if (!read_code_addresses(call, word, addresses))
+        return false;
+    uint32_t *address = addresses->items;
+    if (code_find_symbol(program, SYMBOL_PROCEDURE, word) &&
+        has_frame_record(&program->debug, origins[*address].procedure))
+        while (!origins[*address].place.line && *address + 1 < program->instructions.count)
+            ++*address;
     return true;
 }
 
@@ -117,13 +188,19 @@ bool command_disassemble(Call *call)
     return true;
 }
 
+bool require_calls(Call *call)
+{
+    return !call->session->run.has_missed_calls ||
+           CALL_ERROR(call,
+                      "calls were not followed: give -d, or 'setting call_history_length 100' before 'run'");
+}
+
 bool command_bt(Call *call)
 {
     const Run *run = &call->session->run;
     uint32_t here = simulator_address(run->simulator), number = 0;
-    if (run->has_missed_calls)
-        return CALL_ERROR(
-            call, "calls were not followed: give -d, or 'setting call_history_length 100' before 'run'");
+    if (!require_calls(call))
+        return false;
     if (here != NO_ID)
         printf("#%u %s\n", number++, describe_code_address(call, here));
     uint64_t limit = call->debugger->settings[SETTING_CALL_HISTORY];

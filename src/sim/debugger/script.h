@@ -4,9 +4,10 @@
 #include "sim/session/session.h"
 
 typedef struct {
-    const char *script;  /* or NULL */
-    bool reads_commands; /* from standard input, after the script */
-    bool always_steps;   /* so that calls and registers are known wherever a run stops */
+    const char *script;    /* or NULL */
+    bool reads_commands;   /* from standard input, after the script */
+    bool always_steps;     /* so that calls and registers are known wherever a run stops */
+    bool follows_openasip; /* where its habits differ from our manual */
 } ScriptOptions;
 
 typedef struct {

@@ -15,6 +15,7 @@ static const Setting settings[SETTING_COUNT] = {
     [SETTING_CONFLICTS] = {"fu_conflict_detection", NULL},
     [SETTING_BUS_TRACE] = {"bus_trace", NULL},
     [SETTING_CALL_HISTORY] = {"call_history_length", NULL},
+    [SETTING_HISTORY_SAVE] = {"history_save", NULL},
     {"execution_trace", "--vcd"},
     {"rf_tracking", "--stats-json"},
     {"profile_data_saving", "--listing"},
@@ -22,7 +23,6 @@ static const Setting settings[SETTING_COUNT] = {
     {"procedure_transfer_tracking", "--callgrind"},
     {"memory_access_tracking", "--vcd"},
     {"simulation_time_statistics", "Tcl's 'time'"},
-    {"history_save", "Tcl's 'history'"},
     {"static_compilation", NULL},
     {"history_size", NULL},
 };
@@ -58,7 +58,17 @@ static void apply(Call *call, SettingId id, uint64_t value)
 
 bool command_setting(Call *call)
 {
+    static const char history_name[] = "history_filename";
     const uint64_t *values = call->debugger->settings;
+    if (call->count == 0) {
+        printf("%-28s %s\n", history_name, call->debugger->history_path);
+    } else if (strcasecmp(call->words[0], history_name) == 0) {
+        if (call->count == 1)
+            text_append(&call->result, call->debugger->history_path);
+        else
+            call->debugger->history_path = arena_string(call->session->arena, call->words[1]);
+        return true;
+    }
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
         uint64_t value;
         if (call->count == 0)

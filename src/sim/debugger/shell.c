@@ -2,6 +2,7 @@
 #include "sim/debugger/debugger.h"
 
 #include <editline/readline.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -50,14 +51,14 @@ bool debugger_read_line(Debugger *debugger, const char *prompt, Text *text)
 static void print_error(Debugger *debugger)
 {
     const char *code = Tcl_GetVar(debugger->tcl, "errorCode", TCL_GLOBAL_ONLY);
-    fprintf(stderr, "%s%s\n",
+    fprintf(debugger->options.follows_openasip ? stdout : stderr, "%s%s\n",
             code && strcmp(code, "TTASIM") == 0 ? "" : "ttasim: error: ", Tcl_GetStringResult(debugger->tcl));
     debugger->has_failed |= !debugger->is_interactive;
 }
 
 static void run_and_print(Debugger *debugger, const char *script)
 {
-    bool is_fine = debugger_evaluate(debugger, script);
+    bool is_fine = debugger_evaluate_typed(debugger, script);
     const char *result = Tcl_GetStringResult(debugger->tcl);
     if (debugger->has_quit)
         return;
@@ -66,6 +67,19 @@ static void run_and_print(Debugger *debugger, const char *script)
     else if (*result)
         puts(result);
     fflush(stdout);
+}
+
+static void save_to_history(Debugger *debugger, const char *command)
+{
+    if (!debugger->settings[SETTING_HISTORY_SAVE])
+        return;
+    FILE *file = fopen(debugger->history_path, "a");
+    bool is_written = file && fputs(command, file) >= 0;
+    if ((file && fclose(file) != 0) || !is_written) {
+        fprintf(stderr, "%s: warning: cannot write the history: %s\n", debugger->history_path,
+                strerror(errno));
+        debugger->settings[SETTING_HISTORY_SAVE] = false;
+    }
 }
 
 static void read_commands(Debugger *debugger)
@@ -77,6 +91,7 @@ static void read_commands(Debugger *debugger)
            debugger_read_line(debugger, command.length ? "> " : "(ttasim) ", &command)) {
         if (!Tcl_CommandComplete(command.bytes))
             continue;
+        save_to_history(debugger, command.bytes);
         run_and_print(debugger, command.bytes);
         command.length = 0;
     }
@@ -110,6 +125,8 @@ static void run_start_files(Debugger *debugger)
 
 static int exit_status(const Debugger *debugger)
 {
+    if (debugger->options.follows_openasip)
+        return debugger->quit_status > 0 ? debugger->quit_status : 0;
     if (debugger->quit_status > 0 || (debugger->quit_status == 0 && !debugger->has_failed))
         return debugger->quit_status;
     return debugger->run_status || !debugger->has_failed ? debugger->run_status : EXIT_STATUS_FAILURE;
@@ -123,6 +140,7 @@ static int run_scripts(Session *session, const ScriptOptions *options)
                          .tcl = Tcl_CreateInterp(),
                          .options = *options,
                          .settings = {[SETTING_NEXT_INSTRUCTION] = 1, [SETTING_CONFLICTS] = 1},
+                         .history_path = ".ttasim-history",
                          .shown_count = 1,
                          .shown_unit_maus = 1,
                          .shown_space = NO_ID,

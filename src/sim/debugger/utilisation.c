@@ -81,24 +81,39 @@ static void add_port_guards(Text *text, const Machine *machine, const Statistics
     }
 }
 
+typedef struct {
+    uint64_t reads, guard_reads, writes;
+} Accesses;
+
+static void add_accesses(Text *text, const RegisterFile *file, const char *name, Accesses accesses)
+{
+    text_format(text, "%-15s %-14s ", name, arena_format(text->arena, "%" PRIu64 " reads,", accesses.reads));
+    if (!file->is_immediate_unit)
+        text_format(text, "%-19s ",
+                    arena_format(text->arena, "%" PRIu64 " guard reads,", accesses.guard_reads));
+    text_format(text, "%" PRIu64 " writes\n", accesses.writes);
+}
+
 static void add_file(Text *text, const Machine *machine, const Statistics *statistics, FileId id)
 {
     const RegisterFile *file = &machine->files.items[id];
     uint32_t used = 0;
+    Accesses total = {0};
     text_format(text, "%s:\n", file->name);
     for (uint32_t index = 0; index < file->size; index++) {
-        uint64_t reads = statistics->register_read_counts[id][index],
-                 writes = statistics->register_write_counts[id][index];
-        uint64_t guards = guard_reads(machine, statistics,
-                                      (Terminal){.kind = TERMINAL_REGISTER, .file = id, .index = index});
-        if (!reads && !writes && !guards)
+        Accesses own = {statistics->register_read_counts[id][index],
+                        guard_reads(machine, statistics,
+                                    (Terminal){.kind = TERMINAL_REGISTER, .file = id, .index = index}),
+                        statistics->register_write_counts[id][index]};
+        if (!own.reads && !own.writes && !own.guard_reads)
             continue;
         used++;
-        text_format(text, "%-15u %-14s ", index, arena_format(text->arena, "%" PRIu64 " reads,", reads));
-        if (!file->is_immediate_unit)
-            text_format(text, "%-19s ", arena_format(text->arena, "%" PRIu64 " guard reads,", guards));
-        text_format(text, "%" PRIu64 " writes\n", writes);
+        total = (Accesses){total.reads + own.reads, total.guard_reads + own.guard_reads,
+                           total.writes + own.writes};
+        add_accesses(text, file, arena_format(text->arena, "%u", index), own);
     }
+    if (!file->is_immediate_unit)
+        add_accesses(text, file, "TOTAL", total);
     text_format(text, "TOTAL %u registers used\n\n", used);
 }
 

@@ -17,7 +17,7 @@ typedef enum {
 #include "sim/engine/steps.def"
 #undef FLOAT
 #undef PURE
-    STEP_RESULT, /* result = output `index` of the last STEP_HOST */
+    STEP_RESULT, /* result = output `index` of the last STEP_HOST or STEP_VECTOR, in words */
 
     /* From here on steps have effects, and keep their order. Those that have a condition have it in c. */
     STEP_LOAD8, /* result = the little-endian value at address a of space `index`; 0 unless c */
@@ -28,8 +28,13 @@ typedef enum {
     STEP_STORE16,
     STEP_STORE32,
     STEP_STORE64,
-    STEP_PROBE,    /* faults as an access of b bytes would */
-    STEP_ARGUMENT, /* input `index` of the next STEP_HOST = a */
+    STEP_PROBE,         /* faults as an access of b bytes would */
+    STEP_PROBE_ALIGNED, /* the same for a vector, which STEP_PEEK or STEP_POKE then moves */
+    STEP_PROBE_UNALIGNED,
+    STEP_PEEK, /* as STEP_LOAD64 and STEP_STORE64, but unchecked */
+    STEP_POKE,
+    STEP_ARGUMENT, /* input word `index` of the next STEP_HOST or STEP_VECTOR = a */
+    STEP_VECTOR,   /* computes the built-in vector operation of `site` */
     STEP_HOST,     /* runs the operation of `site` in host.c */
     STEP_COMMIT,   /* makes the stores that the STEP_HOST of `site` has queued */
     STEP_FAULT,    /* of FaultKind `index`, with the detail a */
@@ -44,6 +49,7 @@ typedef enum {
 
 typedef enum {
     FAULT_STACK,
+    FAULT_STACK_IN_HEAP,
     FAULT_PIPELINE, /* the detail is the earlier site */
     FAULT_JUMP_IN_DELAY_SLOT,
     FAULT_EMPTY_LOOP,
@@ -85,7 +91,7 @@ typedef uint32_t ContextId;
 /* What decides the successor. The slots are read after the block's last step. */
 typedef struct {
     ContextId context; /* without the loop event below */
-    bool ends_run;
+    bool ends_run, asks_host;
     Slot jumps, target;
     uint32_t jump_address;
     uint32_t steps_back; /* instructions, by a hardware loop */

@@ -1,6 +1,5 @@
 /* The table of blocks by address and context, and the edges between them. */
-#include "sim/engine/engine.h"
-#include "sim/translator/translator.h"
+#include "sim/engine/host_requests.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +51,7 @@ Block *blocks_find(Simulator *simulator, uint32_t address, ContextId context, ui
     *block = (Block){.address = address,
                      .context = context,
                      .length_limit = length_limit,
-                     .leave_at = length_limit > 1 ? translator_threshold(simulator->translator) : UINT64_MAX,
+                     .leave_at = length_limit > 1 ? simulator->hand_over_count : UINT64_MAX,
                      .next_version = blocks->versions[address]};
     decode_block(simulator, block);
     blocks->versions[address] = block;
@@ -106,6 +105,8 @@ Block *blocks_follow(Simulator *simulator, Block *block)
     const uint64_t *slots = simulator->slots.values.items;
     if (exit->ends_run)
         return &simulator->blocks.end;
+    if (exit->asks_host)
+        requests_serve(simulator, simulator->deadline - simulator->frame.budget);
     uint32_t last = block->address + block->length - 1;
     bool jumps = slots[exit->jumps];
     uint64_t address = (jumps ? slots[exit->target] : last + 1) - exit->steps_back;
@@ -115,7 +116,7 @@ Block *blocks_follow(Simulator *simulator, Block *block)
     if (jumps && block_reports_transfers(simulator, block))
         simulator->options.on_transfer(
             simulator->options.transfer_context,
-            (Transfer){exit->jump_address, address, simulator->deadline - simulator->frame.budget});
+            (Transfer){exit->jump_address, address, .cycle = simulator->deadline - simulator->frame.budget});
     const Step *step = &block->steps[block->step_count - 1];
     uint64_t edge = slots[step->a];
     ContextId context =
@@ -124,7 +125,7 @@ Block *blocks_follow(Simulator *simulator, Block *block)
         blocks_find(simulator, address, context, block->length_limit == 1 ? 1 : BLOCK_LIMIT_INSTRUCTIONS);
     if (step->code != STEP_DISPATCH)
         block->edges[edge] = next;
-    else if (simulator->translator && exit->loops == SLOT_ZERO)
+    else if (simulator->translator && exit->loops == SLOT_ZERO && !exit->asks_host)
         note_target(simulator, block, next);
     return next;
 }

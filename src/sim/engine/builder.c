@@ -18,8 +18,7 @@ static uint32_t bits_of(Builder *builder, Slot value)
     return type.kind == SLOT_TEMPORARY ? builder_facts(builder, value)->bits : type.bits;
 }
 
-/* The step that makes the value, if it has that code; else NULL. */
-static const Step *made_by(Builder *builder, Slot value, StepCode code)
+const Step *builder_made_by(Builder *builder, Slot value, StepCode code)
 {
     if (builder->slots->types.items[value].kind != SLOT_TEMPORARY)
         return NULL;
@@ -100,7 +99,7 @@ Slot builder_cut(Builder *builder, Slot value, uint32_t bits)
 /* The condition that this one is the negation of, or NO_ID. */
 static Slot builder_negated(Builder *builder, Slot condition)
 {
-    const Step *step = made_by(builder, condition, STEP_XOR);
+    const Step *step = builder_made_by(builder, condition, STEP_XOR);
     return step && step->b == SLOT_ONE && bits_of(builder, step->a) <= 1 ? step->a : NO_ID;
 }
 
@@ -137,7 +136,7 @@ Slot builder_either(Builder *builder, Slot first, Slot second)
 
 static Slot assume_that(Builder *builder, Slot condition, bool holds, Slot value)
 {
-    for (const Step *step; (step = made_by(builder, value, STEP_SELECT)) && step->c == condition;)
+    for (const Step *step; (step = builder_made_by(builder, value, STEP_SELECT)) && step->c == condition;)
         value = holds ? step->a : step->b;
     return value;
 }

@@ -31,6 +31,8 @@ Slot builder_temporary(Builder *builder, uint32_t bits);
 Slot builder_emit(Builder *builder, Step step, uint32_t result_bits);
 /* A step of steps.def. */
 Slot builder_compute(Builder *builder, StepCode code, Slot a, Slot b, Slot c);
+/* The step that makes the value, if it has that code; else NULL. It moves when a step is added. */
+const Step *builder_made_by(Builder *builder, Slot value, StepCode code);
 
 Slot builder_constant(Builder *builder, uint64_t value);
 /* The low `bits` of the value. */

@@ -105,16 +105,47 @@ static Slot guard_condition(Decoder *decoder, GuardId guard)
     return decoder->machine->guards.items[guard].inverted ? builder_not(builder, bit) : bit;
 }
 
-static Slot bus_value(Decoder *decoder, const Move *move, Slot condition)
+static Slot bus_word(Decoder *decoder, const Move *move, Slot condition, uint32_t word)
 {
     Builder *builder = decoder->builder;
+    const Layout *layout = &decoder->simulator->layout;
     const Bus *bus = &decoder->machine->buses.items[move->bus];
     if (move->source.kind == TERMINAL_IMMEDIATE)
-        return builder_constant(builder, bits_extend(move->source.immediate.bits, bus->immediate_bits,
-                                                     bus->immediate_sign_extends) &
-                                             bits_mask(bus->width_bits));
-    Slot value = builder_read(builder, layout_slot(&decoder->simulator->layout, move->source));
-    return builder_cut(builder, builder_assume(builder, condition, value), bus->width_bits);
+        return builder_constant(builder, immediate_word(bus, move->source.immediate.bits, word));
+    Slot value = builder_read(builder, layout_word(layout, layout_slot(layout, move->source), word));
+    return builder_cut(builder, builder_assume(builder, condition, value),
+                       bits_in_word(bus->width_bits, word));
+}
+
+/* As many words as the move's destination has. */
+static Slot *bus_value(Decoder *decoder, const Move *move, Slot condition)
+{
+    const Layout *layout = &decoder->simulator->layout;
+    uint32_t count = 1 + layout->wide[layout_slot(layout, move->destination)].upper_count,
+             bus_words = words_for(decoder->machine->buses.items[move->bus].width_bits);
+    Slot *words = ARENA_NEW(decoder->simulator->scratch, Slot, count);
+    for (uint32_t word = 0; word < MIN(count, bus_words); word++)
+        words[word] = bus_word(decoder, move, condition, word);
+    return words;
+}
+
+static void check_heap(Decoder *decoder, Slot stack_pointer, Slot condition)
+{
+    Builder *builder = decoder->builder;
+    const Symbol *word = decoder->simulator->heap_end;
+    bool is_wide = decoder->machine->word_bits == 64 && decoder->machine->little_endian;
+    /* Of a big-endian word, the last 32 bits. */
+    uint64_t address = word->address + (is_wide ? 0 : decoder->machine->word_bits / 8 - 4);
+    Step load = {.code = is_wide ? STEP_LOAD64 : STEP_LOAD32,
+                 .index = word->space,
+                 .a = builder_constant(builder, address),
+                 .c = SLOT_ONE};
+    Slot end = builder_emit(builder, load, is_wide ? 64 : 32);
+    if (!decoder->machine->little_endian)
+        end = builder_compute(builder, STEP_SWAP32, end, SLOT_ZERO, SLOT_ZERO);
+    Slot is_in_heap = builder_compute(builder, STEP_GTU, end, stack_pointer, SLOT_ZERO);
+    decoder_fault_if(decoder, builder_both(builder, condition, is_in_heap), FAULT_STACK_IN_HEAP,
+                     stack_pointer);
 }
 
 static void check_stack(Decoder *decoder, Terminal destination, Slot value, Slot condition)
@@ -132,16 +163,32 @@ static void check_stack(Decoder *decoder, Terminal destination, Slot value, Slot
     Slot is_outside = builder_compute(builder, STEP_GTU, room,
                                       builder_constant(builder, top - stack->lowest_address), SLOT_ZERO);
     decoder_fault_if(decoder, builder_both(builder, condition, is_outside), FAULT_STACK, value);
+    if (decoder->simulator->heap_end)
+        check_heap(decoder, value, condition);
 }
 
-static void deliver(Decoder *decoder, Terminal destination, Slot value, Slot condition)
+static void deliver(Decoder *decoder, Terminal destination, const Slot *words, Slot condition)
 {
     if (destination.kind == TERMINAL_REGISTER) {
         if (destination.index == 0 && decoder->machine->files.items[destination.file].has_zero_register)
             return;
-        check_stack(decoder, destination, value, condition);
+        check_stack(decoder, destination, words[0], condition);
     }
-    write_state(decoder, layout_slot(&decoder->simulator->layout, destination), value, condition);
+    const Layout *layout = &decoder->simulator->layout;
+    Slot state = layout_slot(layout, destination);
+    for (uint32_t word = 0; word <= layout->wide[state].upper_count; word++)
+        write_state(decoder, layout_word(layout, state, word), words[word], condition);
+}
+
+static void deliver_long_immediate(Decoder *decoder, const LongImmediate *immediate)
+{
+    const Layout *layout = &decoder->simulator->layout;
+    Slot state = layout->first_register[immediate->file] + immediate->index;
+    bool is_signed = decoder->machine->files.items[immediate->file].sign_extends;
+    for (uint32_t word = 0; word <= layout->wide[state].upper_count; word++)
+        write_state(decoder, layout_word(layout, state, word),
+                    builder_constant(decoder->builder, number_word(immediate->value.bits, is_signed, word)),
+                    SLOT_ONE);
 }
 
 static UnitId triggered_unit(const Decoder *decoder, const Move *move)
@@ -281,7 +328,7 @@ static void count_guards(Decoder *decoder, const Instruction *instruction, const
 
 static void decode_instruction(Decoder *decoder, const Instruction *instruction)
 {
-    Slot conditions[MACHINE_BUS_LIMIT], values[MACHINE_BUS_LIMIT];
+    Slot conditions[MACHINE_BUS_LIMIT], *values[MACHINE_BUS_LIMIT];
     const Move *moves = instruction->moves.items;
     for (uint32_t i = 0; i < instruction->moves.count; i++) {
         conditions[i] = guard_condition(decoder, moves[i].guard);
@@ -293,8 +340,7 @@ static void decode_instruction(Decoder *decoder, const Instruction *instruction)
     make_stores(decoder);
     count_guards(decoder, instruction, conditions);
     ARRAY_EACH (immediate, instruction->long_immediates)
-        write_state(decoder, decoder->simulator->layout.first_register[immediate->file] + immediate->index,
-                    builder_constant(decoder->builder, immediate->value.bits), SLOT_ONE);
+        deliver_long_immediate(decoder, immediate);
     end_cycle(decoder);
 }
 
@@ -304,6 +350,8 @@ static Step exit_step(Decoder *decoder, const Block *block)
     const Slots *slots = &decoder->simulator->slots;
     if (exit->ends_run)
         return (Step){.code = STEP_GO};
+    if (exit->asks_host)
+        return (Step){.code = STEP_DISPATCH};
     bool knows_jump = slots_is_constant(slots, exit->jumps),
          knows_loop = slots_is_constant(slots, exit->loops);
     if (!slots_is_constant(slots, exit->target) || !slots_is_constant(slots, exit->loop_length) ||
@@ -339,7 +387,8 @@ static void discard_dead_ports(Decoder *decoder)
     ARRAY_EACH (state, decoder->builder->written) {
         PortId port = *state - simulator->layout.first_port;
         if (port < decoder->machine->ports.count && !port_may_be_read(simulator->program, port, address))
-            builder_discard(decoder->builder, *state);
+            for (uint32_t word = 0; word <= simulator->layout.wide[*state].upper_count; word++)
+                builder_discard(decoder->builder, layout_word(&simulator->layout, *state, word));
     }
 }
 
@@ -371,7 +420,8 @@ void decode_block(Simulator *simulator, Block *block)
         decoder.address = block->address + block->length++;
         decode_instruction(&decoder, &instructions->items[decoder.address]);
         decoder.exit.ends_run = bitset_has(simulator->last_instructions, decoder.address);
-    } while (!exit->ends_run && exit->jumps == SLOT_ZERO && exit->loops == SLOT_ZERO &&
+        decoder.exit.asks_host = decoder.address == simulator->request_address;
+    } while (!exit->ends_run && !exit->asks_host && exit->jumps == SLOT_ZERO && exit->loops == SLOT_ZERO &&
              block->length < block->length_limit && decoder.address + 1 < instructions->count);
     finish_block(&decoder, block);
     arena_release(simulator->scratch, start);

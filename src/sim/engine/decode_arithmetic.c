@@ -1,224 +1,184 @@
-/* The base operations that have steps of their own. Each must give what `operation_evaluate` does. */
+/* The algebra that turns an operation's meaning into steps. A term is a slot, zero above the term's width.
+ * An operation with a primitive that has no step is left to the host, whole. */
+#include "machine/meaning.h"
 #include "sim/engine/decoder.h"
 
-typedef enum {
-    FORM_HOST,
-    FORM_PLAIN,     /* step(a, b, c) */
-    FORM_SWAPPED,   /* step(b, a) */
-    FORM_BY,        /* step(a, constant) */
-    FORM_FROM_ZERO, /* step(0, a) */
-    FORM_COMPLEMENT,
-    FORM_FLIP_SIGN,
-    FORM_AND_NOT,
-    FORM_SHIFT_ADD,  /* step(a << constant, b) */
-    FORM_ACCUMULATE, /* step(a, constant(b, c)), the constant being a step */
-    FORM_EXTEND,     /* from `constant` bits */
-    FORM_SELECT,
-    FORM_ADD_SUBTRACT,
-} Form;
-
-typedef enum {
-    PORTS_32_ANY,      /* works on the low 32 bits of any ports */
-    PORTS_32_AT_LEAST, /* the same, but narrower ports change the result */
-    PORTS_32_EXACTLY,
-    PORTS_64,
-} Ports;
-
 typedef struct {
-    uint8_t form, ports, step, constant;
-    bool is_negated;
-} Recipe;
+    Algebra algebra;
+    Builder *builder;
+    bool needs_host;
+} StepAlgebra;
 
-#define MADE(NAME, ports_, form_, step_, constant_)                                                          \
-    [OPERATION_##NAME] = {                                                                                   \
-        .form = FORM_##form_, .ports = PORTS_##ports_, .step = STEP_##step_, .constant = (constant_)}
-#define PLAIN(NAME, ports, step) MADE(NAME, ports, PLAIN, step, 0)
-#define ORDER(GREATER, LESS, ports, step) PLAIN(GREATER, ports, step), MADE(LESS, ports, SWAPPED, step, 0)
-#define NEGATED(NAME, form_, step_)                                                                          \
-    [OPERATION_##                                                                                            \
-        NAME] = {.form = FORM_##form_, .ports = PORTS_32_EXACTLY, .step = STEP_##step_, .is_negated = true}
-#define SHIFTS(count, bits, ports)                                                                           \
-    MADE(SHL##count##_##bits, ports, BY, SHL##bits, count),                                                  \
-        MADE(SHR##count##_##bits, ports, BY, SHR##bits, count),                                              \
-        MADE(SHRU##count##_##bits, ports, BY, SHRU##bits, count)
-#define BOTH_SHIFTS(count) SHIFTS(count, 32, 32_AT_LEAST), SHIFTS(count, 64, 64)
-
-static const Recipe recipes[BASE_OPERATION_COUNT] = {
-    PLAIN(ADD, 32_ANY, ADD32),
-    PLAIN(SUB, 32_ANY, SUB32),
-    PLAIN(MUL, 32_ANY, MUL32),
-    PLAIN(MAC, 32_ANY, MAC32),
-    PLAIN(MULHI, 32_AT_LEAST, MULHI32),
-    PLAIN(MULHIU, 32_ANY, MULHIU32),
-    PLAIN(ABS, 32_ANY, ABS32),
-    PLAIN(MIN, 32_AT_LEAST, MIN32),
-    PLAIN(MAX, 32_AT_LEAST, MAX32),
-    PLAIN(MINU, 32_ANY, MINU),
-    PLAIN(MAXU, 32_ANY, MAXU),
-    PLAIN(AND, 32_ANY, AND),
-    PLAIN(IOR, 32_ANY, IOR),
-    PLAIN(XOR, 32_ANY, XOR),
-    PLAIN(SHL, 32_ANY, SHL32),
-    PLAIN(SHR, 32_ANY, SHR32),
-    PLAIN(SHRU, 32_ANY, SHRU32),
-    PLAIN(ROTL, 32_ANY, ROTL32),
-    PLAIN(ROTR, 32_ANY, ROTR32),
-    PLAIN(EQ, 32_ANY, EQ),
-    PLAIN(NE, 32_ANY, NE),
-    ORDER(GT, LT, 32_ANY, GT32),
-    ORDER(GE, LE, 32_ANY, GE32),
-    ORDER(GTU, LTU, 32_ANY, GTU),
-    ORDER(GEU, LEU, 32_ANY, GEU),
-    MADE(NEG, 32_ANY, FROM_ZERO, SUB32, 0),
-    MADE(NOT, 32_ANY, COMPLEMENT, XOR, 0),
-    MADE(ANDN, 32_ANY, AND_NOT, AND, 0),
-    MADE(SHL1ADD, 32_ANY, SHIFT_ADD, ADD32, 1),
-    MADE(SHL2ADD, 32_ANY, SHIFT_ADD, ADD32, 2),
-    MADE(ADDSUB, 32_ANY, ADD_SUBTRACT, ADD32, 0),
-    MADE(SXBW, 32_ANY, EXTEND, EXTEND64, 1),
-    MADE(SXQW, 32_ANY, EXTEND, EXTEND64, 8),
-    MADE(SXHW, 32_ANY, EXTEND, EXTEND64, 16),
-    MADE(SELECT, 32_ANY, SELECT, SELECT, 0),
-    BOTH_SHIFTS(1),
-    BOTH_SHIFTS(2),
-    BOTH_SHIFTS(4),
-    BOTH_SHIFTS(8),
-    BOTH_SHIFTS(16),
-    SHIFTS(32, 64, 64),
-
-    PLAIN(ADD64, 64, ADD64),
-    PLAIN(SUB64, 64, SUB64),
-    PLAIN(MUL64, 64, MUL64),
-    PLAIN(MINU64, 64, MINU),
-    PLAIN(MAXU64, 64, MAXU),
-    PLAIN(AND64, 64, AND),
-    PLAIN(IOR64, 64, IOR),
-    PLAIN(XOR64, 64, XOR),
-    PLAIN(SHL64, 64, SHL64),
-    PLAIN(SHR64, 64, SHR64),
-    PLAIN(SHRU64, 64, SHRU64),
-    PLAIN(EQ64, 64, EQ),
-    PLAIN(NE64, 64, NE),
-    ORDER(GT64, LT64, 64, GT64),
-    ORDER(GE64, LE64, 64, GE64),
-    ORDER(GTU64, LTU64, 64, GTU),
-    ORDER(GEU64, LEU64, 64, GEU),
-    MADE(NEG64, 64, FROM_ZERO, SUB64, 0),
-    MADE(NOT64, 64, COMPLEMENT, XOR, 0),
-    MADE(MAC64, 64, ACCUMULATE, ADD64, STEP_MUL64),
-    MADE(SHL1ADD64, 64, SHIFT_ADD, ADD64, 1),
-    MADE(SHL2ADD64, 64, SHIFT_ADD, ADD64, 2),
-    MADE(SHL3ADD64, 64, SHIFT_ADD, ADD64, 3),
-    MADE(SXB64, 64, EXTEND, EXTEND64, 1),
-    MADE(SXQ64, 64, EXTEND, EXTEND64, 8),
-    MADE(SXH64, 64, EXTEND, EXTEND64, 16),
-    MADE(SXW64, 64, EXTEND, EXTEND64, 32),
-    MADE(ZXW64, 32_ANY, BY, IOR, 0),
-    MADE(SELECT64, 32_ANY, SELECT, SELECT, 0),
-
-    PLAIN(ADDF, 32_EXACTLY, ADDF),
-    PLAIN(SUBF, 32_EXACTLY, SUBF),
-    PLAIN(MULF, 32_EXACTLY, MULF),
-    PLAIN(DIVF, 32_EXACTLY, DIVF),
-    PLAIN(SQRTF, 32_EXACTLY, SQRTF),
-    PLAIN(ABSF, 32_EXACTLY, ABSF),
-    MADE(NEGF, 32_EXACTLY, FLIP_SIGN, XOR, 0),
-    MADE(MACF, 32_EXACTLY, ACCUMULATE, ADDF, STEP_MULF),
-    MADE(MSUF, 32_EXACTLY, ACCUMULATE, SUBF, STEP_MULF),
-    PLAIN(EQF, 32_EXACTLY, EQF),
-    PLAIN(NEF, 32_EXACTLY, NEF),
-    PLAIN(UORDF, 32_EXACTLY, UORDF),
-    ORDER(GTF, LTF, 32_EXACTLY, GTF),
-    ORDER(GEF, LEF, 32_EXACTLY, GEF),
-    NEGATED(NEUF, PLAIN, EQF),
-    NEGATED(EQUF, PLAIN, NEF),
-    NEGATED(ORDF, PLAIN, UORDF),
-    NEGATED(LEUF, PLAIN, GTF),
-    NEGATED(LTUF, PLAIN, GEF),
-    NEGATED(GEUF, SWAPPED, GTF),
-    NEGATED(GTUF, SWAPPED, GEF),
-    PLAIN(CIF, 32_EXACTLY, CIF),
-    PLAIN(CIFU, 32_ANY, CIFU),
-    PLAIN(CFI, 32_ANY, CFI),
-    PLAIN(ADDD, 64, ADDD),
-    PLAIN(SUBD, 64, SUBD),
-    PLAIN(MULD, 64, MULD),
-    PLAIN(DIVD, 64, DIVD),
-    MADE(MACD, 64, ACCUMULATE, ADDD, STEP_MULD),
-    MADE(MSUD, 64, ACCUMULATE, SUBD, STEP_MULD),
+/* STEP_COPY, which is 0, stands for none. Divisions have none, since only the host reports their faults. */
+static const struct {
+    uint8_t of_any_width, of_32_bits, of_64_bits;
+} steps[PRIMITIVE_COUNT] = {
+    [PRIMITIVE_AND] = {STEP_AND, 0, 0},
+    [PRIMITIVE_OR] = {STEP_IOR, 0, 0},
+    [PRIMITIVE_XOR] = {STEP_XOR, 0, 0},
+    [PRIMITIVE_EQUAL] = {STEP_EQ, 0, 0},
+    [PRIMITIVE_GREATER_UNSIGNED] = {STEP_GTU, 0, 0},
+    [PRIMITIVE_GREATER] = {0, STEP_GT32, STEP_GT64},
+    [PRIMITIVE_ADD] = {0, STEP_ADD32, STEP_ADD64},
+    [PRIMITIVE_SUBTRACT] = {0, STEP_SUB32, STEP_SUB64},
+    [PRIMITIVE_MULTIPLY] = {0, STEP_MUL32, STEP_MUL64},
+    [PRIMITIVE_MULTIPLY_HIGH] = {0, STEP_MULHI32, 0},
+    [PRIMITIVE_MULTIPLY_HIGH_UNSIGNED] = {0, STEP_MULHIU32, 0},
+    [PRIMITIVE_SHIFT_LEFT] = {0, STEP_SHL32, STEP_SHL64},
+    [PRIMITIVE_SHIFT_RIGHT] = {0, STEP_SHR32, STEP_SHR64},
+    [PRIMITIVE_SHIFT_RIGHT_UNSIGNED] = {0, STEP_SHRU32, STEP_SHRU64},
+    [PRIMITIVE_ROTATE_LEFT] = {0, STEP_ROTL32, 0},
+    [PRIMITIVE_ROTATE_RIGHT] = {0, STEP_ROTR32, 0},
+    [PRIMITIVE_FLOAT_ADD] = {0, STEP_ADDF, STEP_ADDD},
+    [PRIMITIVE_FLOAT_SUBTRACT] = {0, STEP_SUBF, STEP_SUBD},
+    [PRIMITIVE_FLOAT_MULTIPLY] = {0, STEP_MULF, STEP_MULD},
+    [PRIMITIVE_FLOAT_DIVIDE] = {0, STEP_DIVF, STEP_DIVD},
+    [PRIMITIVE_FLOAT_ROOT] = {0, STEP_SQRTF, 0},
+    [PRIMITIVE_FLOAT_FROM_SIGNED] = {0, STEP_CIF, 0},
+    [PRIMITIVE_FLOAT_FROM_UNSIGNED] = {0, STEP_CIFU, 0},
 };
 
-static bool suits_ports(Ports ports, const uint32_t *port_bits, uint32_t input_count)
+static Slot slot_of(Builder *builder, Term term)
 {
-    for (uint32_t i = 0; i < input_count; i++)
-        if ((ports == PORTS_32_AT_LEAST && port_bits[i] < 32) ||
-            (ports == PORTS_32_EXACTLY && port_bits[i] != 32) || (ports == PORTS_64 && port_bits[i] < 64))
-            return false;
-    return true;
+    return term.is_known ? builder_constant(builder, term.value) : (Slot)term.value;
 }
 
-static Slot apply(Builder *builder, StepCode code, Slot a, Slot b)
+static Slot binary(Builder *builder, StepCode code, Slot a, Slot b)
 {
     return builder_compute(builder, code, a, b, SLOT_ZERO);
 }
 
-static Slot follow_recipe(Builder *builder, Recipe recipe, const Slot in[3], uint32_t result_bits)
+/* Each of the next four saves a step where the interpreter has one for two primitives. */
+static Slot cut(Builder *builder, Slot value, uint32_t bits)
 {
-    bool is_wide = recipe.ports == PORTS_64;
-    uint64_t ones = bits_mask(is_wide ? 64 : 32);
-    switch (recipe.form) {
-    case FORM_SWAPPED:
-        return apply(builder, recipe.step, in[1], in[0]);
-    case FORM_BY:
-        return builder_compute(builder, recipe.step, in[0], builder_constant(builder, recipe.constant),
-                               in[2]);
-    case FORM_FROM_ZERO:
-        return apply(builder, recipe.step, SLOT_ZERO, in[0]);
-    case FORM_COMPLEMENT:
-        return apply(builder, STEP_XOR, in[0], builder_constant(builder, ones));
-    case FORM_FLIP_SIGN:
-        return apply(builder, STEP_XOR, in[0], builder_constant(builder, ones ^ ones >> 1));
-    case FORM_AND_NOT:
-        return apply(builder, STEP_AND, in[0],
-                     apply(builder, STEP_XOR, in[1], builder_constant(builder, ones)));
-    case FORM_SHIFT_ADD: {
-        Slot shifted = apply(builder, is_wide ? STEP_SHL64 : STEP_SHL32, in[0],
-                             builder_constant(builder, recipe.constant));
-        return apply(builder, recipe.step, shifted, in[1]);
-    }
-    case FORM_ACCUMULATE:
-        return apply(builder, recipe.step, in[0], apply(builder, recipe.constant, in[1], in[2]));
-    case FORM_EXTEND:
-        return apply(builder, result_bits > 32 ? STEP_EXTEND64 : STEP_EXTEND32, in[0],
-                     builder_constant(builder, 64 - recipe.constant));
-    default:
-        return builder_compute(builder, recipe.step, in[0], in[1], in[2]);
-    }
+    const Step *extension = builder_made_by(builder, value, STEP_EXTEND64);
+    if (extension && bits <= 32 && builder->slots->values.items[extension->b] >= 32)
+        value = binary(builder, STEP_EXTEND32, extension->a, extension->b);
+    return builder_cut(builder, value, bits);
 }
 
-bool decode_arithmetic(Builder *builder, OperationId id, const uint32_t *port_bits, const Slot *inputs,
-                       Slot *outputs)
+static Slot negate(Builder *builder, Slot condition)
 {
-    if (id >= BASE_OPERATION_COUNT)
-        return false;
-    Recipe recipe = recipes[id];
-    uint32_t input_count = base_operations[id].input_count;
-    if (recipe.form == FORM_HOST || !suits_ports(recipe.ports, port_bits, input_count))
-        return false;
-    if (recipe.form == FORM_SELECT) {
-        outputs[0] = builder_select(builder, builder_cut(builder, inputs[2], 1), inputs[0], inputs[1]);
-        return true;
+    static const uint8_t opposites[][2] = {
+        {STEP_EQ, STEP_NE}, {STEP_GTU, STEP_GEU}, {STEP_GT32, STEP_GE32}, {STEP_GT64, STEP_GE64}};
+    for (size_t i = 0; i < COUNT_OF(opposites); i++) {
+        const Step *test = builder_made_by(builder, condition, opposites[i][0]);
+        if (test)
+            return binary(builder, opposites[i][1], test->b, test->a);
     }
+    return builder_not(builder, condition);
+}
 
-    Slot in[3] = {SLOT_ZERO, SLOT_ZERO, SLOT_ZERO};
-    for (uint32_t i = 0; i < input_count; i++)
-        in[i] = builder_cut(builder, inputs[i], recipe.ports == PORTS_64 ? 64 : 32);
-    if (recipe.step == STEP_SHR32 || recipe.step == STEP_SHRU32)
-        in[2] = builder_constant(builder, MIN(port_bits[0], 64));
-    outputs[0] = follow_recipe(builder, recipe, in, port_bits[input_count]);
-    if (recipe.is_negated)
-        outputs[0] = builder_not(builder, outputs[0]);
-    if (recipe.form == FORM_ADD_SUBTRACT)
-        outputs[1] = apply(builder, STEP_SUB32, in[0], in[1]);
+static Slot add(Builder *builder, Slot a, Slot b)
+{
+    const Step *product = builder_made_by(builder, b, STEP_MUL32);
+    return product ? builder_compute(builder, STEP_MAC32, a, product->a, product->b)
+                   : binary(builder, STEP_ADD32, a, b);
+}
+
+static Slot choose(Builder *builder, Slot condition, Slot a, Slot b)
+{
+    static const struct {
+        uint8_t test, larger, smaller, shift, limited_shift;
+    } forms[] = {{STEP_GT32, STEP_MAX32, STEP_MIN32, STEP_SHR32, STEP_SHR32_UP_TO},
+                 {STEP_GTU, STEP_MAXU, STEP_MINU, STEP_SHRU32, STEP_SHRU32_UP_TO},
+                 {STEP_GT64, 0, 0, STEP_SHR64, STEP_SHR64_UP_TO},
+                 {STEP_GTU, 0, 0, STEP_SHRU64, STEP_SHRU64_UP_TO}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        const Step *test = builder_made_by(builder, condition, forms[i].test),
+                   *shift = builder_made_by(builder, b, forms[i].shift),
+                   *negation = builder_made_by(builder, a, STEP_SUB32);
+        if (!test)
+            continue;
+        if (forms[i].larger && ((a == test->a && b == test->b) || (a == test->b && b == test->a)))
+            return binary(builder, a == test->a ? forms[i].larger : forms[i].smaller, a, b);
+        if (a == SLOT_ZERO && shift && shift->b == test->a && slots_is_constant(builder->slots, test->b) &&
+            builder->slots->values.items[test->b] <= INT32_MAX)
+            return builder_compute(builder, forms[i].limited_shift, shift->a, shift->b, test->b);
+        if (test->code == STEP_GT32 && test->a == SLOT_ZERO && test->b == b && negation &&
+            negation->a == SLOT_ZERO && negation->b == b)
+            return binary(builder, STEP_ABS32, b, SLOT_ZERO);
+    }
+    return builder_select(builder, condition, a, b);
+}
+
+static Slot compare_singles(Builder *builder, Slot a, Slot b, uint32_t orderings)
+{
+    enum { ORDERED = ORDERING_LESS | ORDERING_EQUAL | ORDERING_GREATER };
+    if (orderings == ORDERING_NONE)
+        return binary(builder, STEP_UORDF, a, b);
+    if (orderings & ORDERING_NONE || orderings == ORDERED)
+        return builder_not(builder, compare_singles(builder, a, b, orderings ^ (ORDERED | ORDERING_NONE)));
+    if (orderings == ORDERING_EQUAL || orderings == (ORDERING_LESS | ORDERING_GREATER))
+        return binary(builder, orderings == ORDERING_EQUAL ? STEP_EQF : STEP_NEF, a, b);
+    StepCode code = orderings & ORDERING_EQUAL ? STEP_GEF : STEP_GTF;
+    return orderings & ORDERING_LESS ? binary(builder, code, b, a) : binary(builder, code, a, b);
+}
+
+/* NO_ID if there is no step for it. */
+static Slot make_steps(Builder *builder, Primitive primitive, uint32_t result_bits, const Term terms[3])
+{
+    Slot a = slot_of(builder, terms[0]), b = slot_of(builder, terms[1]), c = slot_of(builder, terms[2]);
+    uint32_t bits = terms[0].bits;
+    switch (primitive) {
+    case PRIMITIVE_RESIZE:
+        return cut(builder, a, result_bits);
+    case PRIMITIVE_SIGN_EXTEND:
+        return cut(builder, binary(builder, STEP_EXTEND64, a, builder_constant(builder, 64 - terms[1].value)),
+                   result_bits);
+    case PRIMITIVE_SELECT:
+        return choose(builder, c, a, b);
+    case PRIMITIVE_FLOAT_COMPARE:
+        return bits == 32 ? compare_singles(builder, a, b, (uint32_t)terms[2].value) : NO_ID;
+    case PRIMITIVE_FLOAT_TO_SIGNED:
+        return bits == 32 && result_bits == 32 ? binary(builder, STEP_CFI, a, SLOT_ZERO) : NO_ID;
+    default:
+        break;
+    }
+    StepCode code = steps[primitive].of_any_width;
+    if (!code && (bits == 32 || bits == 64))
+        code = bits == 32 ? steps[primitive].of_32_bits : steps[primitive].of_64_bits;
+    if (code == STEP_XOR && bits == 1 && b == SLOT_ONE)
+        return negate(builder, a);
+    if (code == STEP_ADD32)
+        return add(builder, a, b);
+    return code ? builder_compute(builder, code, a, b, c) : NO_ID;
+}
+
+static Term apply(Algebra *algebra, Primitive primitive, uint32_t result_bits, Term a, Term b, Term c)
+{
+    StepAlgebra *self = (StepAlgebra *)algebra;
+    Slot result = make_steps(self->builder, primitive, result_bits, (const Term[]){a, b, c});
+    self->needs_host |= result == NO_ID;
+    return (Term){result == NO_ID ? SLOT_ZERO : result, result_bits, false};
+}
+
+static void gather_inputs(const Site *site, const Slot *inputs, Term *terms)
+{
+    for (uint32_t i = 0; i < site->operation->input_count; i++)
+        terms[i] = term_in_port(inputs[i], site->port_bits[i]);
+}
+
+bool decode_computation(Decoder *decoder, const Site *site, const Slot *inputs, Slot *outputs)
+{
+    StepAlgebra self = {{.apply = apply}, decoder->builder, false};
+    uint32_t input_count = site->operation->input_count;
+    Term terms[OPERATION_OPERAND_LIMIT], *results = terms + input_count;
+    gather_inputs(site, inputs, terms);
+    if (!meaning_expand(&self.algebra, decoder->simulator->scratch, decoder->machine, site->id, terms,
+                        results) ||
+        self.needs_host || self.algebra.fault)
+        return false;
+    for (uint32_t i = 0; i < site->operation->output_count; i++)
+        outputs[i] = cut(self.builder, slot_of(self.builder, results[i]), site->port_bits[input_count + i]);
     return true;
+}
+
+Slot decode_branch_condition(Builder *builder, const Site *site, const Slot *inputs)
+{
+    StepAlgebra self = {{.apply = apply}, builder, false};
+    Term terms[OPERATION_OPERAND_LIMIT], is_taken;
+    gather_inputs(site, inputs, terms);
+    meaning_expand_base(&self.algebra, site->id, meaning_word_bits(site->id), terms, &is_taken);
+    return slot_of(builder, is_taken);
 }

@@ -1,34 +1,6 @@
 /* Decodes the operations of the control unit. */
 #include "sim/engine/decoder.h"
 
-typedef struct {
-    OperationId absolute, relative, comparison;
-} BranchTest;
-
-static const BranchTest branch_tests[] = {
-    {OPERATION_BEQ, OPERATION_BEQR, OPERATION_EQ},    {OPERATION_BNE, OPERATION_BNER, OPERATION_NE},
-    {OPERATION_BGT, OPERATION_BGTR, OPERATION_GT},    {OPERATION_BGE, OPERATION_BGER, OPERATION_GE},
-    {OPERATION_BLT, OPERATION_BLTR, OPERATION_LT},    {OPERATION_BLE, OPERATION_BLER, OPERATION_LE},
-    {OPERATION_BGTU, OPERATION_BGTUR, OPERATION_GTU}, {OPERATION_BGEU, OPERATION_BGEUR, OPERATION_GEU},
-    {OPERATION_BLTU, OPERATION_BLTUR, OPERATION_LTU}, {OPERATION_BLEU, OPERATION_BLEUR, OPERATION_LEU},
-    {OPERATION_BZ, OPERATION_BZR, OPERATION_EQ},      {OPERATION_BNZ, OPERATION_BNZR, OPERATION_NE},
-};
-
-static Slot branch_condition(Builder *builder, const Site *site, const Slot *inputs)
-{
-    static const uint32_t port_bits[] = {32, 32, 32};
-    if (site->id == OPERATION_BNZ1)
-        return builder_cut(builder, inputs[0], 1);
-    if (site->id == OPERATION_BZ1)
-        return builder_not(builder, builder_cut(builder, inputs[0], 1));
-    Slot compared[] = {inputs[0], site->operation->input_count == 3 ? inputs[1] : SLOT_ZERO},
-         holds = SLOT_ONE;
-    for (const BranchTest *test = branch_tests; test < branch_tests + COUNT_OF(branch_tests); test++)
-        if (site->id == test->absolute || site->id == test->relative)
-            decode_arithmetic(builder, test->comparison, port_bits, compared, &holds);
-    return holds;
-}
-
 static Slot relative_to_here(Decoder *decoder, Slot offset, uint32_t port_bits)
 {
     Builder *builder = decoder->builder;
@@ -59,7 +31,7 @@ static void decode_branch(Decoder *decoder, const Site *site, const Slot *inputs
 {
     Builder *builder = decoder->builder;
     const Machine *machine = decoder->machine;
-    Slot taken = builder_both(builder, condition, branch_condition(builder, site, inputs));
+    Slot taken = builder_both(builder, condition, decode_branch_condition(builder, site, inputs));
     if (site->operation->flags & OPERATION_IS_BRANCH && site->operation->input_count > 1)
         decoder->taken = builder_either(builder, decoder->taken, taken);
     ARRAY_EACH (flight, decoder->flights)

@@ -1,5 +1,6 @@
 /* Decodes a trigger. Common operations become steps of their own; the rest call the host. */
 #include "machine/evaluate.h"
+#include "machine/vector.h"
 #include "sim/engine/decoder.h"
 #include "sim/engine/host.h"
 
@@ -22,7 +23,7 @@ static bool is_plain_access(const Decoder *decoder, const Site *site)
 {
     const Operation *operation = site->operation;
     SpaceId space = decoder->machine->units.items[site->unit].space;
-    return site->id < BASE_OPERATION_COUNT && operation->element_count == 1 &&
+    return !decoder->simulator->system && site->id < BASE_OPERATION_COUNT && operation->element_count == 1 &&
            !(operation->flags & OPERATION_HAS_SIDE_EFFECTS) && site->id != OPERATION_LDD &&
            site->id != OPERATION_STD && space != NO_ID && decoder->simulator->memories[space].mau_bits == 8;
 }
@@ -71,14 +72,54 @@ static Slot decode_access(Decoder *decoder, const Site *site, const Slot *inputs
                            builder_constant(builder, 64 - bits), SLOT_ZERO);
 }
 
+static bool is_plain_vector_access(const Decoder *decoder, const Site *site)
+{
+    const Operation *operation = site->operation;
+    return !decoder->simulator->system && operation_is_vector(operation) &&
+           operation->access_maus >= sizeof(uint64_t) && decoder->machine->little_endian &&
+           decoder->simulator->memories[decoder->machine->units.items[site->unit].space].mau_bits == 8;
+}
+
+static void decode_vector_access(Decoder *decoder, const Site *site, const Slot *inputs, Slot *outputs,
+                                 Slot condition)
+{
+    Builder *builder = decoder->builder;
+    const Operation *operation = site->operation;
+    Slot address = builder_cut(builder, inputs[0], decoder->machine->word_bits);
+    Step step = {.code = host_alignment_maus(operation) > 1 ? STEP_PROBE_ALIGNED : STEP_PROBE_UNALIGNED,
+                 .index = decoder->machine->units.items[site->unit].space,
+                 .a = address,
+                 .b = builder_constant(builder, operation->access_maus),
+                 .c = condition,
+                 .site = builder->site};
+    builder_emit(builder, step, 0);
+    for (uint32_t word = 0; word < operation->access_maus / sizeof(uint64_t); word++) {
+        if (word)
+            step.a = builder_compute(builder, STEP_ADD64, address,
+                                     builder_constant(builder, word * sizeof(uint64_t)), SLOT_ZERO);
+        step.code = operation->output_count ? STEP_PEEK : STEP_POKE;
+        step.b = operation->output_count ? SLOT_ZERO : inputs[1 + word];
+        if (operation->output_count)
+            outputs[word] = builder_emit(builder, step, 64);
+        else
+            ARRAY_PUSH(decoder->simulator->scratch, decoder->stores, step);
+    }
+}
+
+static void call(Builder *builder, StepCode code, const Operation *operation, const Slot *inputs,
+                 Slot *outputs, Slot condition)
+{
+    for (uint32_t i = 0; i < operation_input_words(operation); i++)
+        builder_emit(builder, (Step){.code = STEP_ARGUMENT, .index = i, .a = inputs[i]}, 0);
+    builder_emit(builder, (Step){.code = code, .c = condition}, 0);
+    for (uint32_t i = 0; i < operation_output_words(operation); i++)
+        outputs[i] = builder_emit(builder, (Step){.code = STEP_RESULT, .index = i}, 64);
+}
+
 static void call_host(Decoder *decoder, const Site *site, const Slot *inputs, Slot *outputs, Slot condition)
 {
     Builder *builder = decoder->builder;
-    for (uint32_t i = 0; i < site->operation->input_count; i++)
-        builder_emit(builder, (Step){.code = STEP_ARGUMENT, .index = i, .a = inputs[i]}, 0);
-    builder_emit(builder, (Step){.code = STEP_HOST, .c = condition}, 0);
-    for (uint32_t i = 0; i < site->operation->output_count; i++)
-        outputs[i] = builder_emit(builder, (Step){.code = STEP_RESULT, .index = i}, 64);
+    call(builder, STEP_HOST, site->operation, inputs, outputs, condition);
     /* A module may store without declaring it. */
     if (site->operation->flags & OPERATION_WRITES_MEMORY ||
         (site->id >= BASE_OPERATION_COUNT && decoder->machine->units.items[site->unit].space != NO_ID))
@@ -92,35 +133,56 @@ static bool is_control(const Site *site)
            site->id == OPERATION_HWLOOP;
 }
 
-void decode_operation(Decoder *decoder, SiteId id, Slot condition)
+static void read_inputs(Decoder *decoder, const Site *site, Slot condition, Slot *words)
 {
     Builder *builder = decoder->builder;
-    const Site *site = &decoder->simulator->sites.list.items[id];
-    const Binding *bindings = site->timing->operands.items;
-    uint32_t input_count = site->operation->input_count;
-    Slot first_port = decoder->simulator->layout.first_port;
-    Slot inputs[OPERATION_OPERAND_LIMIT] = {0}, outputs[OPERATION_OPERAND_LIMIT] = {0};
-    builder->site = id;
-    check_pipeline(decoder, id, condition);
-    for (uint32_t i = 0; i < input_count; i++)
-        if (bindings[i].port != NO_ID)
-            inputs[i] =
-                builder_assume(builder, condition, builder_read(builder, first_port + bindings[i].port));
+    const Layout *layout = &decoder->simulator->layout;
+    for (uint32_t i = 0; i < site->operation->input_count; i++) {
+        PortId port = site->timing->operands.items[i].port;
+        for (uint32_t word = 0; word < operand_words(site->operation, i); word++) {
+            Slot state = port == NO_ID ? SLOT_ZERO : layout_word(layout, layout->first_port + port, word);
+            *words++ = builder_assume(builder, condition, builder_read(builder, state));
+        }
+    }
+}
 
+/* An output is zero-extended or cut to its port. */
+static void launch_outputs(Decoder *decoder, const Site *site, Slot condition, const Slot *words)
+{
+    const Operation *operation = site->operation;
+    const Layout *layout = &decoder->simulator->layout;
+    for (uint32_t i = operation->input_count; i < operation->input_count + operation->output_count; i++) {
+        const Binding *binding = &site->timing->operands.items[i];
+        uint32_t latency = site->id == OPERATION_APC ? 1 : MAX(binding->latency_cycles, 1);
+        for (uint32_t word = 0; binding->port != NO_ID && word < words_for(site->port_bits[i]); word++) {
+            Slot value = word < operand_words(operation, i) ? words[word] : SLOT_ZERO;
+            decoder_launch(
+                decoder,
+                (Flight){
+                    EVENT_WRITE, layout_word(layout, layout->first_port + binding->port, word), latency - 1,
+                    builder_cut(decoder->builder, value, bits_in_word(site->port_bits[i], word)), condition});
+        }
+        words += operand_words(operation, i);
+    }
+}
+
+void decode_operation(Decoder *decoder, SiteId id, Slot condition)
+{
+    const Site *site = &decoder->simulator->sites.list.items[id];
+    const Operation *operation = site->operation;
+    Slot inputs[OPERATION_WORD_LIMIT] = {0}, *outputs = inputs + operation_input_words(operation);
+    decoder->builder->site = id;
+    check_pipeline(decoder, id, condition);
+    read_inputs(decoder, site, condition, inputs);
     if (is_control(site))
         outputs[0] = decode_control(decoder, site, inputs, condition);
     else if (is_plain_access(decoder, site))
         outputs[0] = decode_access(decoder, site, inputs, condition);
-    else if (!decode_computation(decoder, site->id, site->port_bits, inputs, outputs))
+    else if (is_plain_vector_access(decoder, site))
+        decode_vector_access(decoder, site, inputs, outputs, condition);
+    else if (operation_is_vector(operation) && !operation->access_maus)
+        call(decoder->builder, STEP_VECTOR, operation, inputs, outputs, condition);
+    else if (operation_is_wide(operation) || !decode_computation(decoder, site, inputs, outputs))
         call_host(decoder, site, inputs, outputs, condition);
-
-    for (uint32_t i = 0; i < site->operation->output_count; i++) {
-        const Binding *binding = &bindings[input_count + i];
-        uint32_t latency = site->id == OPERATION_APC ? 1 : MAX(binding->latency_cycles, 1);
-        if (binding->port != NO_ID)
-            decoder_launch(decoder,
-                           (Flight){EVENT_WRITE, first_port + binding->port, latency - 1,
-                                    builder_cut(builder, outputs[i], site->port_bits[input_count + i]),
-                                    condition});
-    }
+    launch_outputs(decoder, site, condition, outputs);
 }

@@ -30,11 +30,9 @@ void decoder_fault_if(Decoder *decoder, Slot condition, FaultKind kind, Slot det
 void decode_operation(Decoder *decoder, SiteId id, Slot condition);
 /* A jump, call, branch, `apc` or `hwloop`. Returns the result, if there is one. */
 Slot decode_control(Decoder *decoder, const Site *site, const Slot *inputs, Slot condition);
-/* Computes a base operation with steps of its own. Returns false, having done nothing, if it needs the host.
- */
-bool decode_arithmetic(Builder *builder, OperationId id, const uint32_t *port_bits, const Slot *inputs,
-                       Slot *outputs);
-/* The same for any operation. One that fails may leave steps that nothing uses. */
-bool decode_computation(Decoder *decoder, OperationId id, const uint32_t *port_bits, const Slot *inputs,
-                        Slot *outputs);
+/* Computes an operation with steps of its own. Returns false if it needs the host, and may then leave steps
+ * that nothing uses. */
+bool decode_computation(Decoder *decoder, const Site *site, const Slot *inputs, Slot *outputs);
+/* Whether a branch or call is taken. */
+Slot decode_branch_condition(Builder *builder, const Site *site, const Slot *inputs);
 #endif

@@ -1,6 +1,7 @@
 /* The inside of a simulator. Only src/sim includes this. */
 #ifndef SIM_ENGINE_ENGINE_H
 #define SIM_ENGINE_ENGINE_H
+#include "machine/words.h"
 #include "sim/engine/block.h"
 #include "sim/engine/builder.h"
 #include "sim/engine/memory.h"
@@ -15,6 +16,12 @@ typedef struct {
     uint32_t delay_cycles; /* 0: there is no copy */
 } GuardDelay;
 
+/* A register or port of more than 64 bits has its lowest word in its own slot, and the others elsewhere. */
+typedef struct {
+    Slot first_upper;
+    uint32_t upper_count;
+} WideState;
+
 /* Where the machine's state is, among the slots. */
 typedef struct {
     Slot *first_register; /* by FileId */
@@ -22,6 +29,7 @@ typedef struct {
     Slot loop_turns;      /* that the hardware loop has still to make */
     Slot *guard_terms;    /* by GuardId: whose bit 0 decides it */
     GuardDelay *delays;   /* by slot, up to `loop_turns` */
+    WideState *wide;      /* likewise */
 } Layout;
 
 typedef struct {
@@ -41,9 +49,13 @@ struct Simulator {
     Slots slots;
     Layout layout;
     Sites sites;
-    Memory *memories; /* by SpaceId */
+    Memory *memories;       /* by SpaceId */
+    const Symbol *heap_end; /* a word that holds the first address above the heap, or 0; NULL if none does */
     struct Host *host;
-    uint64_t arguments[OPERATION_OPERAND_LIMIT], results[OPERATION_OPERAND_LIMIT]; /* of STEP_HOST */
+    struct Requests *requests;
+    uint64_t request_address; /* of the instruction after which one is served, or UINT64_MAX */
+    uint64_t arguments[OPERATION_WORD_LIMIT], results[OPERATION_WORD_LIMIT]; /* of STEP_HOST */
+    uint64_t **bus_words; /* by BusId: what `simulator_next_cycle` last found there */
 
     BitSet last_instructions; /* after which the run ends */
     /* By address, once decoded: a counter for each move, then one for a conditional branch that is taken.
@@ -51,7 +63,10 @@ struct Simulator {
     Slot *counters;
     Builder builder;
     Blocks blocks;
-    struct Translator *translator; /* NULL for ENGINE_INTERPRET */
+    struct Translator *translator; /* NULL for ENGINE_INTERPRET and ENGINE_RTL */
+    struct Lockstep *lockstep;     /* of ENGINE_RTL; else NULL */
+    struct System *system;         /* NULL unless there is a memory model or a device */
+    uint64_t hand_over_count;      /* the `leave_at` of a new block */
 
     Frame frame;
     uint64_t deadline; /* the cycle at which the frame's budget runs out */
@@ -62,6 +77,18 @@ struct Simulator {
 Layout layout_create(Slots *slots, const Machine *machine);
 /* Of a register or port. */
 Slot layout_slot(const Layout *layout, Terminal terminal);
+/* A word of the register or port at `state`; SLOT_ZERO beyond its last. */
+static inline Slot layout_word(const Layout *layout, Slot state, uint32_t word)
+{
+    WideState wide = layout->wide[state];
+    return word == 0 ? state : word <= wide.upper_count ? wide.first_upper + word - 1 : SLOT_ZERO;
+}
+/* A word of what a move's immediate puts on its bus. */
+uint64_t immediate_word(const Bus *bus, uint64_t bits, uint32_t word);
+
+/* Fills the registers, the ports and the open memories from the options' seed. What an image covers is zero.
+ */
+bool junk_fill(Simulator *simulator, Diagnostics *diagnostics);
 
 void blocks_open(Simulator *simulator);
 /* The version of at most `length_limit` instructions. It is decoded on first use, which may move the slots.
@@ -89,4 +116,8 @@ uint64_t interpret_nan(OperationId operation, uint64_t a, uint64_t b);
 void outcome_of_end(Simulator *simulator);
 void outcome_of_bad_jump(Simulator *simulator, const Block *block);
 void outcome_of_fault(Simulator *simulator);
+/* Of a device, once that instruction is complete. */
+void outcome_of_refusal(Simulator *simulator, uint32_t address, const char *reason);
+/* From the hardware: at that instruction, or with NO_ID, once the run has ended. */
+void outcome_of_difference(Simulator *simulator, uint32_t address, const char *difference);
 #endif

@@ -1,10 +1,15 @@
 #include "machine/evaluate.h"
+#include "sim/engine/host_requests.h"
 #include "sim/engine/host_unit.h"
+#include "sim/engine/system.h"
 
 #include <stdlib.h>
 
 static const char *execute_base(void *context, OperationId id, const uint64_t *inputs, uint64_t *outputs)
 {
+    HostUnit *unit = context;
+    if (id >= BASE_OPERATION_COUNT)
+        return host_access_vector(unit, &unit->simulator->machine->operations.items[id], inputs, outputs);
     if (base_operations[id].flags & (OPERATION_READS_MEMORY | OPERATION_WRITES_MEMORY))
         return host_access_memory(context, id, inputs, outputs);
     return host_use_device(context, id, inputs, outputs);
@@ -53,11 +58,12 @@ bool host_open(Simulator *simulator, Diagnostics *diagnostics)
     BITSET_EACH (site, sites)
         if (!prepare_site(simulator, &simulator->sites.list.items[site], diagnostics))
             return false;
-    return true;
+    return requests_open(simulator, diagnostics);
 }
 
 void host_close(Simulator *simulator)
 {
+    requests_close(simulator);
     for (UnitId id = 0; simulator->host && id < simulator->machine->units.count; id++) {
         HostUnit *unit = &simulator->host->units[id];
         behaviour_destroy(unit->behaviour);
@@ -75,8 +81,10 @@ bool host_execute(Simulator *simulator, SiteId id, int64_t cycles_left)
     HostUnit *unit = &host->units[site->unit];
     unit->cycle = simulator->deadline - cycles_left;
     if (site->id >= BASE_OPERATION_COUNT) {
-        behaviour_advance(unit->behaviour, unit->cycle - unit->behaviour_cycle);
-        unit->behaviour_cycle = unit->cycle;
+        /* A unit's clock stands while the core is locked. */
+        uint64_t unlocked_cycles = unit->cycle - simulator->outcome.stall_cycles;
+        behaviour_advance(unit->behaviour, unlocked_cycles - unit->behaviour_cycle);
+        unit->behaviour_cycle = unlocked_cycles;
         host->fault = behaviour_execute(unit->behaviour, site->id, simulator->arguments, site->port_bits,
                                         simulator->results);
     } else if (operation_is_evaluable(site->id)) {
@@ -91,8 +99,8 @@ void host_commit(Simulator *simulator, SiteId site)
 {
     HostUnit *unit = &simulator->host->units[simulator->sites.list.items[site].unit];
     ARRAY_EACH (store, unit->stores)
-        memory_write(&simulator->memories[unit->unit->space], store->address, store->size_maus,
-                     store->is_big_endian, store->value);
+        system_store(simulator, unit->unit->space, store->address, store->size_maus, store->is_big_endian,
+                     store->value);
     unit->stores.count = 0;
 }
 

@@ -20,6 +20,8 @@ const char *host_fault(const Simulator *simulator);
 const char *host_check_access(Simulator *simulator, SpaceId id, uint64_t address, uint32_t size_maus,
                               uint32_t alignment_maus);
 
+/* Of a load or store of one element, or of a vector. */
+uint32_t host_alignment_maus(const Operation *operation);
 /* The bits of the address that a base load or store looks at. */
 uint32_t host_address_bits(OperationId operation);
 #endif

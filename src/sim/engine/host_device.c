@@ -1,5 +1,8 @@
 /* The base operations for output, streams, time and switches. */
+#include "machine/origin.h"
 #include "sim/engine/host_unit.h"
+#include "sim/engine/system.h"
+#include "support/file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,21 +14,40 @@ static const char *stream_path(const HostUnit *unit, const char *variable, const
     return path ? path : arena_format(unit->simulator->arena, "%s.%s", unit->unit->name, suffix);
 }
 
+static void open_input(HostUnit *unit, Diagnostics *diagnostics)
+{
+    const char *path = stream_path(unit, "TTASIM_STREAM_IN_FILE", "in");
+    if (!(unit->stream_in = fopen(path, "rbe")))
+        diagnostics_add(diagnostics, SEVERITY_WARNING, (Place){path, 0},
+                        "cannot open the input of unit '%s' (%s), so its stream is empty", unit->unit->name,
+                        strerror(errno));
+}
+
+static bool open_output(HostUnit *unit, Diagnostics *diagnostics)
+{
+    const char *path = stream_path(unit, "TTASIM_STREAM_OUT_FILE", "out");
+    StringArray inputs = {0};
+    machine_list_files(unit->simulator->arena, unit->simulator->machine, &inputs);
+    ARRAY_PUSH(unit->simulator->arena, inputs, stream_path(unit, "TTASIM_STREAM_IN_FILE", "in"));
+    return file_check_output(path, inputs, diagnostics) &&
+           ((unit->stream_out = file_open_output(path)) ||
+            diagnostics_error(diagnostics, (Place){path, 0}, "cannot open the output of unit '%s': %s",
+                              unit->unit->name, strerror(errno)));
+}
+
 bool host_open_device(HostUnit *unit, OperationId id, Diagnostics *diagnostics)
 {
-    if ((id == OPERATION_STREAM_IN || id == OPERATION_STREAM_IN_STATUS) && !unit->stream_in) {
-        const char *path = stream_path(unit, "TTASIM_STREAM_IN_FILE", "in");
-        if (!(unit->stream_in = fopen(path, "rbe")))
-            diagnostics_add(diagnostics, SEVERITY_WARNING, (Place){path, 0},
-                            "cannot open the input of unit '%s' (%s), so its stream is empty",
-                            unit->unit->name, strerror(errno));
-    }
-    if (id == OPERATION_STREAM_OUT && !unit->stream_out) {
-        const char *path = stream_path(unit, "TTASIM_STREAM_OUT_FILE", "out");
-        if (!(unit->stream_out = fopen(path, "wbe")))
-            return diagnostics_error(diagnostics, (Place){path, 0}, "cannot open the output of unit '%s': %s",
-                                     unit->unit->name, strerror(errno));
-    }
+    const SimulatorOptions *options = &unit->simulator->options;
+    bool is_output = id == OPERATION_STREAM_OUT;
+    FILE **stream = is_output ? &unit->stream_out : &unit->stream_in;
+    if (*stream || (!is_output && id != OPERATION_STREAM_IN && id != OPERATION_STREAM_IN_STATUS))
+        return true;
+    if (options->open_stream)
+        *stream = options->open_stream(options->stream_context, unit->unit->name, is_output);
+    else if (is_output)
+        return open_output(unit, diagnostics);
+    else
+        open_input(unit, diagnostics);
     return true;
 }
 
@@ -35,6 +57,14 @@ static void print_byte(const SimulatorOptions *options, uint8_t byte)
         text_append_bytes(options->output, &byte, 1);
     else if (options->output_stream)
         putc(byte, options->output_stream);
+}
+
+static void keep_byte(const Simulator *simulator, Text *kept, uint8_t byte)
+{
+    if (!simulator->host->keeps_output)
+        return;
+    kept->arena = simulator->arena;
+    text_append_bytes(kept, &byte, 1);
 }
 
 static uint64_t read_timer(HostUnit *unit, uint32_t reload_microseconds)
@@ -61,16 +91,26 @@ static const char *use_stream(HostUnit *unit, OperationId id, const uint64_t *in
 
 const char *host_use_device(HostUnit *unit, OperationId id, const uint64_t *inputs, uint64_t *outputs)
 {
+    const Simulator *simulator = unit->simulator;
+    if (simulator->system && operation_is_stream_request(id))
+        timing_stream(simulator->system->timing, unit->unit - simulator->machine->units.items, id,
+                      unit->cycle);
     switch (id) {
     case OPERATION_STDOUT:
         print_byte(&unit->simulator->options, inputs[0]);
+        keep_byte(unit->simulator, &unit->simulator->host->printed, inputs[0]);
         return NULL;
+    case OPERATION_STREAM_OUT:
+        keep_byte(unit->simulator, &unit->streamed, inputs[0]);
+        return use_stream(unit, id, inputs, outputs);
     case OPERATION_STREAM_IN:
     case OPERATION_STREAM_IN_STATUS:
-    case OPERATION_STREAM_OUT:
         return use_stream(unit, id, inputs, outputs);
     case OPERATION_ECC:
-        outputs[0] = unit->cycle;
+        outputs[0] = unit->cycle - simulator->outcome.stall_cycles;
+        return NULL;
+    case OPERATION_LCC:
+        outputs[0] = simulator->outcome.stall_cycles;
         return NULL;
     case OPERATION_RTC:
         if ((uint32_t)inputs[0] == 0)
@@ -98,7 +138,6 @@ const char *host_use_device(HostUnit *unit, OperationId id, const uint64_t *inpu
         outputs[0] = UINT32_MAX;
         return NULL;
     case OPERATION_STDOUT_RISCV:
-    case OPERATION_LCC:
     case OPERATION_STREAM_OUT_STATUS:
         outputs[0] = 0;
         return NULL;

@@ -1,5 +1,7 @@
 /* Every base load and store, on MAUs of any width. */
+#include "machine/vector.h"
 #include "sim/engine/host_unit.h"
+#include "sim/engine/system.h"
 
 #include <inttypes.h>
 
@@ -17,6 +19,11 @@ uint32_t host_address_bits(OperationId operation)
     default:
         return 32;
     }
+}
+
+uint32_t host_alignment_maus(const Operation *operation)
+{
+    return vector_is_unaligned(operation->vector) ? 1 : operation->access_maus;
 }
 
 const char *host_check_access(Simulator *simulator, SpaceId id, uint64_t address, uint32_t size_maus,
@@ -53,7 +60,8 @@ static const char *load(HostUnit *unit, OperationId id, Access access, uint64_t 
     if (fault)
         return fault;
     const Memory *memory = &unit->simulator->memories[unit->unit->space];
-    *value = memory_read(memory, access.address, access.size_maus, access.is_big_endian);
+    *value = system_load(unit->simulator, unit->unit->space, access.address, access.size_maus,
+                         access.is_big_endian);
     bool extends_byte = id == OPERATION_LD8 || id == OPERATION_ALD8;
     if (base_operations[id].flags & OPERATION_SIGN_EXTENDS)
         *value = bits_sign_extend(*value, extends_byte ? 8 : access.size_maus * memory->mau_bits);
@@ -106,4 +114,30 @@ const char *host_access_memory(HostUnit *unit, OperationId id, const uint64_t *i
                     ? load(unit, id, access, &outputs[i])
                     : store(unit, access, inputs[operation->input_count - operation->element_count + i]);
     return fault;
+}
+
+const char *host_access_vector(HostUnit *unit, const Operation *operation, const uint64_t *inputs,
+                               uint64_t *outputs)
+{
+    Simulator *simulator = unit->simulator;
+    uint32_t size = operation->access_maus, word_maus = MIN(size, sizeof(uint64_t));
+    Access access = {inputs[0] & bits_mask(simulator->machine->word_bits), size,
+                     host_alignment_maus(operation), operation->flags & OPERATION_IS_BIG_ENDIAN};
+    const char *fault = check(unit, access);
+    if (fault)
+        return fault;
+    const Memory *memory = &simulator->memories[unit->unit->space];
+    if (memory->mau_bits != 8)
+        return "vectors need an address space whose width is 8 bits";
+    for (uint32_t word = 0; word < size / word_maus; word++) {
+        uint64_t address =
+            access.address + (access.is_big_endian ? size - (word + 1) * word_maus : word * word_maus);
+        if (operation->output_count)
+            outputs[word] =
+                system_load(simulator, unit->unit->space, address, word_maus, access.is_big_endian);
+        else
+            ARRAY_PUSH(simulator->arena, unit->stores,
+                       (QueuedStore){address, inputs[1 + word], word_maus, access.is_big_endian});
+    }
+    return NULL;
 }

@@ -20,6 +20,7 @@ typedef struct {
     uint16_t load_address, load_stride, store_address, store_stride; /* of the implicit accesses */
     uint64_t clock_start_cycle, timer_end_cycle;
     FILE *stream_in, *stream_out;
+    Text streamed; /* if the host `keeps_output` */
 
     UnitBehaviour *behaviour;
     uint64_t behaviour_cycle; /* up to which its clocked state has come */
@@ -29,11 +30,16 @@ struct Host {
     HostUnit *units;
     uint64_t clock_megahertz;
     const char *fault;
+    bool keeps_output; /* a copy, for the comparison with the hardware */
+    Text printed;
 };
 
 /* Each runs a base operation of its kind, and returns NULL or a fault. */
 const char *host_access_memory(HostUnit *unit, OperationId id, const uint64_t *inputs, uint64_t *outputs);
 const char *host_use_device(HostUnit *unit, OperationId id, const uint64_t *inputs, uint64_t *outputs);
+/* The same for a load or store of a vector. */
+const char *host_access_vector(HostUnit *unit, const Operation *operation, const uint64_t *inputs,
+                               uint64_t *outputs);
 /* Opens the files that the operation needs. */
 bool host_open_device(HostUnit *unit, OperationId id, Diagnostics *diagnostics);
 #endif

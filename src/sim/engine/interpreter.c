@@ -4,6 +4,7 @@
 #endif
 
 #include "machine/evaluate.h"
+#include "machine/vector_meaning.h"
 #include "sim/engine/host.h"
 
 #include <endian.h>
@@ -54,6 +55,19 @@ static inline uint8_t *locate(const Memory *memory, uint64_t address, uint32_t s
     return memory->cells + offset;
 }
 
+static inline uint64_t peek(const Memory *memory, uint64_t address)
+{
+    uint64_t value;
+    memcpy(&value, memory->cells + (address - memory->first), sizeof value);
+    return le64toh(value);
+}
+
+static inline void poke(const Memory *memory, uint64_t address, uint64_t value)
+{
+    value = htole64(value);
+    memcpy(memory->cells + (address - memory->first), &value, sizeof value);
+}
+
 #define NEXT goto *handlers[(++step)->code]
 
 #define ACCESS(bits, size_order)                                                                             \
@@ -88,10 +102,12 @@ Block *interpret(Frame *frame, Block *block)
 #include "sim/engine/steps.def"
 #undef FLOAT
 #undef PURE
-        HANDLER(RESULT),   HANDLER(LOAD8),   HANDLER(LOAD16),   HANDLER(LOAD32),  HANDLER(LOAD64),
-        HANDLER(STORE8),   HANDLER(STORE16), HANDLER(STORE32),  HANDLER(STORE64), HANDLER(PROBE),
-        HANDLER(ARGUMENT), HANDLER(HOST),    HANDLER(COMMIT),   HANDLER(FAULT),   HANDLER(COUNT),
-        HANDLER(GO),       HANDLER(BRANCH),  HANDLER(DISPATCH),
+        HANDLER(RESULT),  HANDLER(LOAD8),    HANDLER(LOAD16),        HANDLER(LOAD32),
+        HANDLER(LOAD64),  HANDLER(STORE8),   HANDLER(STORE16),       HANDLER(STORE32),
+        HANDLER(STORE64), HANDLER(PROBE),    HANDLER(ARGUMENT),      HANDLER(HOST),
+        HANDLER(COMMIT),  HANDLER(FAULT),    HANDLER(COUNT),         HANDLER(GO),
+        HANDLER(BRANCH),  HANDLER(DISPATCH), HANDLER(PROBE_ALIGNED), HANDLER(PROBE_UNALIGNED),
+        HANDLER(PEEK),    HANDLER(POKE),     HANDLER(VECTOR),
     };
     Simulator *simulator = frame->simulator;
     const Memory *memories = simulator->memories;
@@ -134,6 +150,25 @@ enter:
 do_PROBE:
     if (slots[step->c] && !locate(&memories[step->index], slots[step->a], __builtin_ctzll(slots[step->b])))
         goto fault;
+    NEXT;
+do_PROBE_ALIGNED:
+    if (slots[step->c] && slots[step->a] & (slots[step->b] - 1))
+        goto fault;
+do_PROBE_UNALIGNED:
+    if (slots[step->c] && !memory_holds(&memories[step->index], slots[step->a], slots[step->b]))
+        goto fault;
+    NEXT;
+do_PEEK:
+    slots[step->result] = slots[step->c] ? peek(&memories[step->index], slots[step->a]) : 0;
+    NEXT;
+do_POKE:
+    if (slots[step->c])
+        poke(&memories[step->index], slots[step->a], slots[step->b]);
+    NEXT;
+do_VECTOR:
+    if (slots[step->c])
+        vector_evaluate(simulator->sites.list.items[step->site].operation, simulator->arguments,
+                        simulator->results);
     NEXT;
 do_ARGUMENT:
     simulator->arguments[step->index] = slots[step->a];

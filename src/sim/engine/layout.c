@@ -18,6 +18,13 @@ static void place_guard(Layout *layout, Slots *slots, const Machine *machine, Gu
     layout->guard_terms[id] = latency > 1 ? delay->copy : term;
 }
 
+static void place_upper_words(Layout *layout, Slots *slots, Slot state, uint32_t bits)
+{
+    layout->wide[state] = (WideState){slots->values.count, words_for(bits) - 1};
+    for (uint32_t word = 1; word < words_for(bits); word++)
+        slots_add(slots, SLOT_STATE, bits_in_word(bits, word), 1);
+}
+
 Layout layout_create(Slots *slots, const Machine *machine)
 {
     Layout layout = {.first_register = ARENA_NEW(slots->arena, Slot, machine->files.count),
@@ -41,7 +48,22 @@ Layout layout_create(Slots *slots, const Machine *machine)
     layout.delays = ARENA_NEW(slots->arena, GuardDelay, layout.loop_turns);
     for (GuardId id = 0; id < machine->guards.count; id++)
         place_guard(&layout, slots, machine, id);
+    layout.wide = ARENA_NEW(slots->arena, WideState, layout.loop_turns);
+    for (FileId id = 0; id < machine->files.count; id++)
+        for (uint32_t index = 0; index < machine->files.items[id].size; index++)
+            place_upper_words(&layout, slots, layout.first_register[id] + index,
+                              machine->files.items[id].width_bits);
+    for (PortId id = 0; id < machine->ports.count; id++)
+        if (machine->ports.items[id].unit != NO_ID)
+            place_upper_words(&layout, slots, layout.first_port + id, machine->ports.items[id].width_bits);
     return layout;
+}
+
+uint64_t immediate_word(const Bus *bus, uint64_t bits, uint32_t word)
+{
+    uint64_t value = bits_extend(bits, bus->immediate_bits, bus->immediate_sign_extends);
+    return number_word(value, bus->immediate_sign_extends, word) &
+           bits_mask(bits_in_word(bus->width_bits, word));
 }
 
 Slot layout_slot(const Layout *layout, Terminal terminal)

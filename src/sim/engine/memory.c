@@ -2,10 +2,12 @@
 
 #include "support/bits.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-enum { SIZE_LIMIT_BITS = 44 };
+enum { SIZE_LIMIT_BITS = 44, TILE_BYTES = 1 << 20, TILES_AT_EACH_END = 4096 };
 
 bool memory_open(Memory *memory, const AddressSpace *space, Diagnostics *diagnostics)
 {
@@ -74,4 +76,41 @@ void memory_write(Memory *memory, uint64_t address, uint32_t size_maus, bool is_
 void memory_fill(Memory *memory, uint64_t address, uint64_t size_maus, const uint8_t *bytes)
 {
     memcpy(cell_at(memory, address), bytes, size_maus * memory->cell_bytes);
+}
+
+void memory_clear(Memory *memory, uint64_t address, uint64_t size_maus)
+{
+    memset(cell_at(memory, address), 0, size_maus * memory->cell_bytes);
+}
+
+static bool write_tile(int file, Random *random)
+{
+    uint64_t words[512];
+    for (size_t written = 0; written < TILE_BYTES; written += sizeof words) {
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            words[i] = random_next(random);
+        if (write(file, words, sizeof words) != sizeof words)
+            return false;
+    }
+    return true;
+}
+
+/* One tile of junk is mapped again and again, to be copied where it is written. */
+bool memory_fill_with_junk(Memory *memory, Random *random, Diagnostics *diagnostics)
+{
+    uint64_t size_bytes = memory->ends[0] * memory->cell_bytes, count = (size_bytes - 1) / TILE_BYTES + 1;
+    int file = memfd_create("junk", MFD_CLOEXEC);
+    bool is_filled = file >= 0 && write_tile(file, random);
+    for (uint64_t tile = 0; is_filled && tile < count; tile++) {
+        if (tile == TILES_AT_EACH_END)
+            tile = MAX(tile, count - TILES_AT_EACH_END);
+        uint64_t offset = tile * TILE_BYTES;
+        is_filled = mmap(memory->cells + offset, MIN(size_bytes - offset, TILE_BYTES), PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, 0) != MAP_FAILED;
+    }
+    if (!is_filled)
+        diagnostics_error(diagnostics, NOWHERE, "cannot fill the memory with junk: %s", strerror(errno));
+    if (file >= 0)
+        close(file);
+    return is_filled;
 }

@@ -1,10 +1,11 @@
 /* Says how a run has ended. */
 #include "runtime/include/ttaruntime.h"
 #include "sim/code_map.h"
+#include "sim/device.h"
 #include "sim/engine/host.h"
-#include "sim/inspect.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 static const char *describe_address(Simulator *simulator, uint64_t address)
 {
@@ -29,11 +30,14 @@ static uint64_t read_word(const Simulator *simulator, const char *name)
 {
     const Symbol *symbol = code_find_symbol(simulator->program, SYMBOL_DATA, name);
     const Machine *machine = simulator->machine;
-    uint64_t word = 0;
-    if (symbol && symbol->space != NO_ID)
-        simulator_load(simulator, symbol->space, symbol->address,
-                       MAX(machine->word_bits / machine->spaces.items[symbol->space].mau_bits, 1), &word);
-    return word;
+    if (!symbol || symbol->space == NO_ID || !simulator->memories[symbol->space].cells)
+        return 0;
+    /* The word may lie in a device. */
+    uint8_t cells[sizeof(uint64_t) * CHAR_BIT] = {0};
+    Memory window = memory_window(&simulator->memories[symbol->space], symbol->address, cells);
+    uint32_t size_maus = MAX(machine->word_bits / window.mau_bits, 1);
+    simulator_copy(simulator, symbol->space, symbol->address, size_maus, cells, false);
+    return memory_read(&window, symbol->address, size_maus, !machine->little_endian);
 }
 
 static const char *trap_name(Simulator *simulator, uint64_t kind)
@@ -108,6 +112,12 @@ static const char *explain_rule(Simulator *simulator, const Step *step, uint64_t
                             " runs into the data, which ends at 0x%" PRIx64
                             "; use less stack, or enlarge the address space",
                             detail, simulator->program->stack.lowest_address);
+    case FAULT_STACK_IN_HEAP:
+        return arena_format(simulator->arena,
+                            "stack overflow: the stack pointer 0x%" PRIx64
+                            " runs into the heap, which ends at 0x%" PRIx64
+                            "; use less stack or heap, or enlarge the address space",
+                            detail, read_word(simulator, simulator->heap_end->name));
     case FAULT_PIPELINE:
         return arena_format(simulator->arena,
                             "pipeline conflict: %s needs a resource or port that %s still holds",
@@ -126,11 +136,12 @@ static const char *explain(Simulator *simulator, const Step *step, uint64_t deta
 {
     if (step->code == STEP_FAULT)
         return explain_rule(simulator, step, detail);
-    uint32_t size = simulator->sites.list.items[step->site].operation->access_maus;
+    const Operation *operation = simulator->sites.list.items[step->site].operation;
     return arena_format(simulator->arena, "%s: %s", site_name(simulator, step->site),
                         step->code == STEP_HOST
                             ? host_fault(simulator)
-                            : host_check_access(simulator, step->index, detail, size, size));
+                            : host_check_access(simulator, step->index, detail, operation->access_maus,
+                                                host_alignment_maus(operation)));
 }
 
 void outcome_of_fault(Simulator *simulator)
@@ -140,4 +151,24 @@ void outcome_of_fault(Simulator *simulator)
     simulator->outcome.cycles -= frame->fault_block->length - step->offset;
     set_fault(simulator, frame->fault_block->address + step->offset,
               explain(simulator, step, frame->fault_detail));
+}
+
+void outcome_of_refusal(Simulator *simulator, uint32_t address, const char *reason)
+{
+    set_fault(simulator, address, reason);
+}
+
+void outcome_of_difference(Simulator *simulator, uint32_t address, const char *difference)
+{
+    uint64_t cycles = simulator->outcome.cycles;
+    if (address != NO_ID)
+        set_fault(simulator, address, difference);
+    else
+        simulator->outcome =
+            (Outcome){.kind = OUTCOME_FAULTED,
+                      .cycles = cycles,
+                      .stall_cycles = simulator->outcome.stall_cycles,
+                      .exit_status = EXIT_STATUS_FAULT,
+                      .message = arena_format(simulator->arena, "cycle %" PRIu64 ", at the end: %s", cycles,
+                                              difference)};
 }

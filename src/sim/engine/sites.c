@@ -1,28 +1,14 @@
 #include "sim/engine/sites.h"
 
+#include "machine/conflict.h"
 #include "support/bits.h"
 
 #include <assert.h>
 
-static bool overlap(uint64_t start, uint32_t cycles, uint64_t other_start, uint32_t other_cycles)
-{
-    return cycles && other_cycles && start < other_start + other_cycles && other_start < start + cycles;
-}
-
 bool sites_conflict(const Site *earlier, const Site *later, uint32_t distance_cycles)
 {
-    uint64_t distance = distance_cycles;
-    ARRAY_EACH (held, earlier->timing->resources)
-        ARRAY_EACH (wanted, later->timing->resources)
-            if (held->resource == wanted->resource &&
-                overlap(held->start_cycle, held->cycles, wanted->start_cycle + distance, wanted->cycles))
-                return true;
-    ARRAY_EACH (held, earlier->timing->operands)
-        ARRAY_EACH (wanted, later->timing->operands)
-            if (held->port == wanted->port &&
-                overlap(held->start_cycle, held->cycles, wanted->start_cycle + distance, wanted->cycles))
-                return true;
-    return false;
+    return unit_operations_share_resource(earlier->timing, later->timing, distance_cycles) ||
+           unit_operations_share_port(earlier->timing, later->timing, distance_cycles);
 }
 
 static bool is_checked(const Unit *unit, PipelineChecks checks)

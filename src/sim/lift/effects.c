@@ -32,6 +32,32 @@ static Value is_illegal(Lift *lift, const Memory *memory, Value address, uint32_
     return LLVMBuildICmp(builder, LLVMIntUGE, offset, lift_number(lift, 64, places), "");
 }
 
+/* The host's address for an access that is legal, if it runs. */
+static Value find_place(Lift *lift, const Step *step)
+{
+    Value address = lift_read_as(lift, step->a, 64);
+    Value place = LLVMBuildGEP2(lift->builder, lift_type(lift, 8), lift->bases[step->index], &address, 1, "");
+    if (step->c == SLOT_ONE)
+        return place;
+    return LLVMBuildSelect(lift->builder, lift_read_as(lift, step->c, 1), place,
+                           lift_offset(lift, lift->frame, offsetof(Frame, fault_detail)), "");
+}
+
+static void check_vector_access(Lift *lift, const Step *step)
+{
+    LLVMBuilderRef builder = lift->builder;
+    const Memory *memory = &lift->region->host.memories[step->index];
+    uint64_t size = lift->region->constants[step->b], places = MAX(memory->ends[0] + 1, size) - size;
+    Value address = lift_read_as(lift, step->a, 64);
+    Value offset = LLVMBuildSub(builder, address, lift_number(lift, 64, memory->first), "");
+    Value faults = LLVMBuildICmp(builder, LLVMIntUGE, offset, lift_number(lift, 64, places), "");
+    if (step->code == STEP_PROBE_ALIGNED) {
+        Value rest = LLVMBuildAnd(builder, address, lift_number(lift, 64, size - 1), "");
+        faults = LLVMBuildOr(builder, faults, LLVMBuildIsNotNull(builder, rest, ""), "");
+    }
+    fault_if(lift, step, LLVMBuildAnd(builder, faults, lift_read_as(lift, step->c, 1), ""), address);
+}
+
 /* Returns the host's address for the access. */
 static Value check_access(Lift *lift, const Step *step, uint32_t size_order)
 {
@@ -47,11 +73,7 @@ static Value check_access(Lift *lift, const Step *step, uint32_t size_order)
     if (step->c != SLOT_ONE && !LLVMIsNull(faults))
         faults = LLVMBuildAnd(builder, faults, runs, "");
     fault_if(lift, step, faults, address);
-    Value place = LLVMBuildGEP2(builder, lift_type(lift, 8), lift->bases[step->index], &address, 1, "");
-    if (step->c == SLOT_ONE)
-        return place;
-    return LLVMBuildSelect(builder, runs, place,
-                           lift_offset(lift, lift->frame, offsetof(Frame, fault_detail)), "");
+    return find_place(lift, step);
 }
 
 static Value as_little_endian(Lift *lift, Value value, uint32_t size_order)
@@ -61,18 +83,16 @@ static Value as_little_endian(Lift *lift, Value value, uint32_t size_order)
                : lift_intrinsic(lift, "llvm.bswap", &value, 1);
 }
 
-static void lift_load(Lift *lift, const Step *step, uint32_t size_order)
+static void lift_load(Lift *lift, const Step *step, Value place, uint32_t size_order)
 {
-    Value place = check_access(lift, step, size_order);
     Value value = LLVMBuildLoad2(lift->builder, lift_type(lift, 8 << size_order), place, "");
     LLVMSetAlignment(value, 1);
     lift_write(lift, step->result,
                lift_resize(lift, as_little_endian(lift, value, size_order), MAX(8 << size_order, 32)));
 }
 
-static void lift_store(Lift *lift, const Step *step, uint32_t size_order)
+static void lift_store(Lift *lift, const Step *step, Value place, uint32_t size_order)
 {
-    Value place = check_access(lift, step, size_order);
     Value value = as_little_endian(lift, lift_read_as(lift, step->b, 8 << size_order), size_order);
     LLVMSetAlignment(LLVMBuildStore(lift->builder, value, place), 1);
 }
@@ -83,9 +103,40 @@ static Value load_simulator(Lift *lift)
                           lift_offset(lift, lift->frame, offsetof(Frame, simulator)), "");
 }
 
+static void hand_over_arguments(Lift *lift, const Operation *operation)
+{
+    for (uint32_t word = 0; word < operation_input_words(operation); word++)
+        LLVMBuildStore(lift->builder, lift->arguments[word],
+                       lift_pointer(lift, &lift->region->host.arguments[word]));
+    lift->results = NULL;
+}
+
+/* It cannot fault, so it runs whatever its condition. */
+static void lift_vector_step(Lift *lift, const Step *step)
+{
+    const RegionHost *host = &lift->region->host;
+    const Operation *operation = host->sites[step->site].operation;
+    if ((lift->results = lift_vector(lift, operation)))
+        return;
+    hand_over_arguments(lift, operation);
+    lift_call(lift, (void (*)(void))host->vector_evaluate, LLVMVoidTypeInContext(lift->context),
+              (Value[]){lift_pointer(lift, operation), lift_pointer(lift, host->arguments),
+                        lift_pointer(lift, host->results)},
+              3);
+}
+
+static Value lift_result(Lift *lift, uint32_t word)
+{
+    if (lift->results)
+        return LLVMBuildExtractElement(lift->builder, lift->results, lift_number(lift, 32, word), "");
+    return LLVMBuildLoad2(lift->builder, lift_type(lift, 64),
+                          lift_pointer(lift, &lift->region->host.results[word]), "");
+}
+
 static void lift_host_call(Lift *lift, const Step *step)
 {
     LLVMBuilderRef builder = lift->builder;
+    hand_over_arguments(lift, lift->region->host.sites[step->site].operation);
     LLVMBasicBlockRef call = lift_new_block(lift), after = lift_new_block(lift);
     LLVMBuildCondBr(builder, lift_read_as(lift, step->c, 1), call, after);
     LLVMPositionBuilderAtEnd(builder, call);
@@ -104,25 +155,34 @@ void lift_step(Lift *lift, const Step *step)
     const RegionHost *host = &lift->region->host;
     switch (step->code) {
     case STEP_LOAD8 ... STEP_LOAD64:
-        lift_load(lift, step, step->code - STEP_LOAD8);
+        lift_load(lift, step, check_access(lift, step, step->code - STEP_LOAD8), step->code - STEP_LOAD8);
         break;
     case STEP_STORE8 ... STEP_STORE64:
-        lift_store(lift, step, step->code - STEP_STORE8);
+        lift_store(lift, step, check_access(lift, step, step->code - STEP_STORE8), step->code - STEP_STORE8);
         break;
     case STEP_PROBE:
         check_access(lift, step, bits_length(lift->region->constants[step->b]) - 1);
         break;
+    case STEP_PROBE_ALIGNED:
+    case STEP_PROBE_UNALIGNED:
+        check_vector_access(lift, step);
+        break;
+    case STEP_PEEK:
+    case STEP_POKE:
+        (step->code == STEP_PEEK ? lift_load : lift_store)(lift, step, find_place(lift, step),
+                                                           STEP_LOAD64 - STEP_LOAD8);
+        break;
     case STEP_ARGUMENT:
-        LLVMBuildStore(lift->builder, lift_read_as(lift, step->a, 64),
-                       lift_pointer(lift, &host->arguments[step->index]));
+        lift->arguments[step->index] = lift_read_as(lift, step->a, 64);
+        break;
+    case STEP_VECTOR:
+        lift_vector_step(lift, step);
+        break;
+    case STEP_RESULT:
+        lift_write(lift, step->result, lift_result(lift, step->index));
         break;
     case STEP_HOST:
         lift_host_call(lift, step);
-        break;
-    case STEP_RESULT:
-        lift_write(lift, step->result,
-                   LLVMBuildLoad2(lift->builder, lift_type(lift, 64),
-                                  lift_pointer(lift, &host->results[step->index]), ""));
         break;
     case STEP_COMMIT:
         lift_call(lift, (void (*)(void))host->commit, LLVMVoidTypeInContext(lift->context),

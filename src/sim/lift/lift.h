@@ -29,6 +29,8 @@ typedef struct {
     Value budget;  /* with the block paid for */
     Value *values; /* by slot; NULL if it has not been loaded. An integer of 1, 32 or 64 bits */
     IdArray known;
+    Value arguments[OPERATION_WORD_LIMIT]; /* of the coming STEP_HOST or STEP_VECTOR */
+    Value results; /* of the last, as a vector of words; NULL if they are in the host's array */
     bool defers_stores;
     Join fault; /* takes the step's position and the detail; made on first use */
 } Lift;
@@ -37,6 +39,8 @@ LLVMModuleRef lift_region(const Region *region, const char *name);
 /* Any step but the last of a block. */
 void lift_step(Lift *lift, const Step *step);
 Value lift_pure(Lift *lift, const Step *step);
+/* The results of a built-in vector operation on `arguments`; NULL if only the evaluator can compute it. */
+Value lift_vector(Lift *lift, const Operation *operation);
 
 Value lift_read(Lift *lift, Slot slot);
 /* The value must fit, unless it is meant to be cut. */

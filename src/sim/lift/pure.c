@@ -8,6 +8,8 @@ typedef enum {
     SHAPE_BINARY,
     SHAPE_COMPARE,
     SHAPE_CHOOSE,
+    SHAPE_SHIFT,
+    SHAPE_LIMITED_SHIFT,
     SHAPE_FLOAT,
     SHAPE_FLOAT_COMPARE
 } Shape;
@@ -21,19 +23,54 @@ typedef struct {
 #define BINARY(NAME, bits, opcode) [STEP_##NAME] = {SHAPE_BINARY, bits, LLVM##opcode, 0}
 #define COMPARE(NAME, bits, predicate) [STEP_##NAME] = {SHAPE_COMPARE, bits, LLVMInt##predicate, 0}
 #define CHOOSE(NAME, bits, predicate) [STEP_##NAME] = {SHAPE_CHOOSE, bits, LLVMInt##predicate, 0}
+#define SHIFT(NAME, bits, opcode) [STEP_##NAME] = {SHAPE_SHIFT, bits, LLVM##opcode, 0}
+#define RIGHT_SHIFTS(NAME, bits, opcode)                                                                     \
+    SHIFT(NAME, bits, opcode), [STEP_##NAME##_UP_TO] = {SHAPE_LIMITED_SHIFT, bits, LLVM##opcode, 0}
 #define FLOAT(NAME, bits, opcode) [STEP_##NAME] = {SHAPE_FLOAT, bits, LLVM##opcode, OPERATION_##NAME}
 #define FLOAT_COMPARE(NAME, predicate) [STEP_##NAME] = {SHAPE_FLOAT_COMPARE, 32, LLVMReal##predicate, 0}
 
 static const Form forms[STEP_RESULT] = {
-    BINARY(AND, 0, And),     BINARY(IOR, 0, Or),      BINARY(XOR, 0, Xor),       BINARY(ADD32, 32, Add),
-    BINARY(SUB32, 32, Sub),  BINARY(MUL32, 32, Mul),  BINARY(ADD64, 64, Add),    BINARY(SUB64, 64, Sub),
-    BINARY(MUL64, 64, Mul),  COMPARE(EQ, 0, EQ),      COMPARE(NE, 0, NE),        COMPARE(GTU, 0, UGT),
-    COMPARE(GEU, 0, UGE),    COMPARE(GT32, 32, SGT),  COMPARE(GE32, 32, SGE),    COMPARE(GT64, 64, SGT),
-    COMPARE(GE64, 64, SGE),  CHOOSE(MINU, 0, ULT),    CHOOSE(MAXU, 0, UGT),      CHOOSE(MIN32, 32, SLT),
-    CHOOSE(MAX32, 32, SGT),  FLOAT(ADDF, 32, FAdd),   FLOAT(SUBF, 32, FSub),     FLOAT(MULF, 32, FMul),
-    FLOAT(DIVF, 32, FDiv),   FLOAT(SQRTF, 32, Call),  FLOAT(ADDD, 64, FAdd),     FLOAT(SUBD, 64, FSub),
-    FLOAT(MULD, 64, FMul),   FLOAT(DIVD, 64, FDiv),   FLOAT_COMPARE(EQF, OEQ),   FLOAT_COMPARE(NEF, ONE),
-    FLOAT_COMPARE(GTF, OGT), FLOAT_COMPARE(GEF, OGE), FLOAT_COMPARE(UORDF, UNO),
+    BINARY(AND, 0, And),
+    BINARY(IOR, 0, Or),
+    BINARY(XOR, 0, Xor),
+    BINARY(ADD32, 32, Add),
+    BINARY(SUB32, 32, Sub),
+    BINARY(MUL32, 32, Mul),
+    BINARY(ADD64, 64, Add),
+    BINARY(SUB64, 64, Sub),
+    BINARY(MUL64, 64, Mul),
+    COMPARE(EQ, 0, EQ),
+    COMPARE(NE, 0, NE),
+    COMPARE(GTU, 0, UGT),
+    COMPARE(GEU, 0, UGE),
+    COMPARE(GT32, 32, SGT),
+    COMPARE(GE32, 32, SGE),
+    COMPARE(GT64, 64, SGT),
+    COMPARE(GE64, 64, SGE),
+    CHOOSE(MINU, 0, ULT),
+    CHOOSE(MAXU, 0, UGT),
+    CHOOSE(MIN32, 32, SLT),
+    CHOOSE(MAX32, 32, SGT),
+    FLOAT(ADDF, 32, FAdd),
+    FLOAT(SUBF, 32, FSub),
+    FLOAT(MULF, 32, FMul),
+    FLOAT(DIVF, 32, FDiv),
+    FLOAT(SQRTF, 32, Call),
+    FLOAT(ADDD, 64, FAdd),
+    FLOAT(SUBD, 64, FSub),
+    FLOAT(MULD, 64, FMul),
+    FLOAT(DIVD, 64, FDiv),
+    FLOAT_COMPARE(EQF, OEQ),
+    FLOAT_COMPARE(NEF, ONE),
+    FLOAT_COMPARE(GTF, OGT),
+    FLOAT_COMPARE(GEF, OGE),
+    FLOAT_COMPARE(UORDF, UNO),
+    SHIFT(SHL32, 32, Shl),
+    SHIFT(SHL64, 64, Shl),
+    RIGHT_SHIFTS(SHR32, 32, AShr),
+    RIGHT_SHIFTS(SHR64, 64, AShr),
+    RIGHT_SHIFTS(SHRU32, 32, LShr),
+    RIGHT_SHIFTS(SHRU64, 64, LShr),
 };
 
 static uint32_t width_of(Value value)
@@ -76,20 +113,18 @@ static Value lift_float(Lift *lift, Form form, Value a, Value b)
     return LLVMBuildBitCast(builder, done.phis[0], LLVMTypeOf(a), "");
 }
 
-static Value lift_shift(Lift *lift, const Step *step, uint32_t bits, LLVMOpcode opcode)
+static Value lift_shift(Lift *lift, const Step *step, Form form, Value a, Value count)
 {
     LLVMBuilderRef builder = lift->builder;
-    Value a = lift_read_as(lift, step->a, bits), count = lift_read_as(lift, step->b, bits);
-    Value low = LLVMBuildAnd(builder, count, lift_number(lift, bits, bits - 1), "");
-    Value shifted = LLVMBuildBinOp(builder, opcode, a, low, "");
-    if (opcode == LLVMShl)
+    Value low = LLVMBuildAnd(builder, count, lift_number(lift, form.bits, form.bits - 1), "");
+    Value shifted = LLVMBuildBinOp(builder, form.opcode, a, low, "");
+    if (form.shape == SHAPE_SHIFT)
         return shifted;
-    Value is_beyond =
-        LLVMBuildICmp(builder, opcode == LLVMAShr ? LLVMIntSGT : LLVMIntUGT, count,
-                      bits == 64 ? lift_number(lift, 64, 64) : lift_read_as(lift, step->c, 32), "");
+    Value is_beyond = LLVMBuildICmp(builder, form.opcode == LLVMAShr ? LLVMIntSGT : LLVMIntUGT, count,
+                                    lift_read_as(lift, step->c, form.bits), "");
     return LLVMIsNull(is_beyond)
                ? shifted
-               : LLVMBuildSelect(builder, is_beyond, lift_number(lift, bits, 0), shifted, "");
+               : LLVMBuildSelect(builder, is_beyond, lift_number(lift, form.bits, 0), shifted, "");
 }
 
 static Value lift_high_product(Lift *lift, Value a, Value b, bool is_signed)
@@ -110,10 +145,6 @@ static Value lift_conversion(Lift *lift, StepCode code, Value a)
             builder, LLVMBuildCast(builder, code == STEP_CIF ? LLVMSIToFP : LLVMUIToFP, a, real, ""), word,
             "");
     Value x = as_real(lift, a), sign = lift_number(lift, 32, UINT32_C(1) << 31);
-    if (code == STEP_ABSF) {
-        Value is_negative = LLVMBuildFCmp(builder, LLVMRealOLT, x, LLVMConstNull(real), "");
-        return LLVMBuildSelect(builder, is_negative, LLVMBuildXor(builder, a, sign, ""), a, "");
-    }
     Value fits = LLVMBuildFCmp(builder, LLVMRealOLT, lift_intrinsic(lift, "llvm.fabs", &x, 1),
                                LLVMConstReal(real, 0x1p31), "");
     return LLVMBuildSelect(builder, fits, LLVMBuildFPToSI(builder, x, word, ""), sign, "");
@@ -160,15 +191,6 @@ static Value lift_special(Lift *lift, const Step *step)
         return LLVMBuildIntCast2(lift->builder,
                                  lift_read_as(lift, step->a, 64 - lift->region->constants[step->b]),
                                  lift_type(lift, step->code == STEP_EXTEND32 ? 32 : 64), true, "");
-    case STEP_SHL32:
-    case STEP_SHL64:
-        return lift_shift(lift, step, step->code == STEP_SHL32 ? 32 : 64, LLVMShl);
-    case STEP_SHR32:
-    case STEP_SHR64:
-        return lift_shift(lift, step, step->code == STEP_SHR32 ? 32 : 64, LLVMAShr);
-    case STEP_SHRU32:
-    case STEP_SHRU64:
-        return lift_shift(lift, step, step->code == STEP_SHRU32 ? 32 : 64, LLVMLShr);
     default:
         return lift_special_word(lift, step);
     }
@@ -193,6 +215,9 @@ Value lift_pure(Lift *lift, const Step *step)
         return LLVMBuildICmp(builder, form.opcode, a, b, "");
     case SHAPE_CHOOSE:
         return LLVMBuildSelect(builder, LLVMBuildICmp(builder, form.opcode, a, b, ""), a, b, "");
+    case SHAPE_SHIFT:
+    case SHAPE_LIMITED_SHIFT:
+        return lift_shift(lift, step, form, a, b);
     case SHAPE_FLOAT:
         return lift_float(lift, form, a, b);
     default:

@@ -1,11 +1,31 @@
 #include "sim/session/outputs.h"
 
+#include "machine/origin.h"
 #include "sim/profile.h"
 #include "sim/trace/callgrind.h"
 #include "support/file.h"
 
 #include <errno.h>
 #include <string.h>
+
+StringArray session_inputs(const Session *session)
+{
+    StringArray inputs = {0};
+    machine_list_files(session->arena, session->machine, &inputs);
+    ARRAY_PUSH(session->arena, inputs, session->program_path);
+    if (session->options.simulator.host.input_path)
+        ARRAY_PUSH(session->arena, inputs, session->options.simulator.host.input_path);
+    return inputs;
+}
+
+bool outputs_check(const Session *session)
+{
+    StringArray outputs = {0};
+    for (OutputKind kind = 0; kind < OUTPUT_KIND_COUNT; kind++)
+        if (session->options.paths[kind] && *session->options.paths[kind])
+            ARRAY_PUSH(session->arena, outputs, session->options.paths[kind]);
+    return file_check_outputs(outputs, session_inputs(session), session->diagnostics);
+}
 
 bool traces_open(Session *session)
 {
@@ -18,7 +38,7 @@ bool traces_open(Session *session)
             path = arena_format(run->arena, "%s.bustrace", session->program_path);
         if (!(run->stream_paths[kind] = path))
             continue;
-        if (!(run->streams[kind] = strcmp(path, "-") == 0 ? stdout : fopen(path, "we")))
+        if (!(run->streams[kind] = strcmp(path, "-") == 0 ? stdout : file_open_output(path)))
             return diagnostics_error(session->diagnostics, (Place){path, 0}, "cannot write: %s",
                                      strerror(errno));
         if (kind == OUTPUT_VCD)

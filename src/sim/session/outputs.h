@@ -3,6 +3,9 @@
 #define SIM_SESSION_OUTPUTS_H
 #include "sim/session/session.h"
 
+/* The files that the session has read, which no output may overwrite. */
+StringArray session_inputs(const Session *session);
+bool outputs_check(const Session *session);
 /* Those that are wanted and not yet open. */
 bool traces_open(Session *session);
 bool traces_close(Session *session);

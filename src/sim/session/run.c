@@ -53,8 +53,11 @@ static bool observe_cycle(Session *session)
     Run *run = &session->run;
     Cycle cycle;
     simulator_next_cycle(run->simulator, &cycle);
+    /* Latencies do not count stalls. */
+    cycle.number -= cycle.stall_cycles;
     if (run->strict && (run->broken_rule = strict_check(run->strict, run->simulator, &cycle)))
         return false;
+    cycle.number += cycle.stall_cycles;
     if (run->streams[OUTPUT_BUS_TRACE])
         bus_trace_write(session->machine, &cycle, run->streams[OUTPUT_BUS_TRACE]);
     if (run->vcd)
@@ -66,12 +69,16 @@ static Stop run_slice(Session *session, uint64_t last_cycle, const StopCheck *ch
 {
     Run *run = &session->run;
     bool observes = needs_each_cycle(run), steps = check || observes;
-    uint64_t end = run->outcome.cycles +
-                   MIN(last_cycle - run->outcome.cycles, steps ? STEPPED_SLICE_CYCLES : SLICE_CYCLES);
+    uint64_t end =
+        run->outcome.cycles +
+        MIN(last_cycle - MIN(run->outcome.cycles, last_cycle),
+            steps || session->options.simulator.engine == ENGINE_RTL ? STEPPED_SLICE_CYCLES : SLICE_CYCLES);
     run->has_missed_calls |= !steps && !session->options.simulator.reports_every_transfer;
     while (run->outcome.kind == OUTCOME_PAUSED && run->outcome.cycles < end) {
         if (observes && !observe_cycle(session))
             return STOP_BROKEN_RULE;
+        if (check)
+            simulator_next_cycle(run->simulator, &run->last_cycle);
         run->outcome = simulator_run(run->simulator, steps ? run->outcome.cycles + 1 : end);
         if (check && run->outcome.kind == OUTCOME_PAUSED && check->should_stop(check->context))
             return STOP_ASKED;
@@ -130,6 +137,11 @@ int session_explain_stop(Session *session, Stop stop)
     const Outcome *outcome = &session->run.outcome;
     switch (stop) {
     case STOP_ENDED:
+        if (outcome->refused_path)
+            diagnostics_add(
+                session->diagnostics, SEVERITY_WARNING, NOWHERE,
+                "the program was refused '%s'; to let it in, name that file's folder with --folder",
+                outcome->refused_path);
         if (outcome->message)
             diagnostics_error(session->diagnostics, outcome->place, "%s", outcome->message);
         return outcome->exit_status;

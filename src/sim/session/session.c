@@ -17,6 +17,7 @@ Session *session_create(Arena *arena, const SessionOptions *options, Diagnostics
     *session = (Session){.arena = arena, .diagnostics = diagnostics, .options = *options};
     SimulatorOptions *simulator = &session->options.simulator;
     simulator->output_stream = stdout;
+    simulator->host.error_stream = stderr;
     simulator->on_transfer = follow_transfer;
     simulator->transfer_context = &session->run;
     simulator->is_observed |= options->is_strict || options->paths[OUTPUT_VCD];
@@ -24,7 +25,7 @@ Session *session_create(Arena *arena, const SessionOptions *options, Diagnostics
         simulator->pipeline_checks = PIPELINE_CHECKS_ALL;
     if (options->paths[OUTPUT_CALLGRIND]) {
         simulator->reports_every_transfer = true;
-        simulator->engine = ENGINE_INTERPRET;
+        simulator->engine = simulator->engine == ENGINE_RTL ? ENGINE_RTL : ENGINE_INTERPRET;
     }
     return session;
 }
@@ -60,7 +61,7 @@ bool session_load_program(Session *session, const char *path)
 bool session_start(Session *session)
 {
     Run *run = &session->run;
-    if (!session_drop_run(session) ||
+    if (!session_drop_run(session) || !outputs_check(session) ||
         !(run->simulator =
               simulator_create(session->program, &session->options.simulator, session->diagnostics)))
         return false;

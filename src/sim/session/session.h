@@ -33,6 +33,7 @@ typedef struct {
     Outcome outcome;
     Calls *calls;
     bool has_missed_calls; /* some cycles ran too fast for `calls` to follow them */
+    Cycle last_cycle;      /* of those that ran under a StopCheck */
     Strict *strict;
     const char *broken_rule;
     FILE *streams[OUTPUT_KIND_COUNT];

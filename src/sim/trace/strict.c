@@ -1,5 +1,6 @@
 #include "sim/trace/strict.h"
 
+#include "machine/vector.h"
 #include "sim/code_map.h"
 #include "support/bits.h"
 
@@ -9,6 +10,7 @@
 typedef struct {
     uint64_t held_until_cycle; /* of an input: the last in which an operation reads it */
     uint64_t result_cycle;     /* of an output: the first in which its present result was readable */
+    uint64_t excused_cycle;    /* of an output: when its first squashed trigger would have given one */
 } PortState;
 
 typedef struct {
@@ -75,8 +77,10 @@ static void land_results(Strict *strict)
 static void check_read(Strict *strict, Terminal source)
 {
     uint64_t result_cycle = strict->ports[source.port].result_cycle;
+    uint64_t excused_cycle = strict->ports[source.port].excused_cycle;
+    bool is_excused = excused_cycle && excused_cycle <= strict->cycle->number;
     ARRAY_EACH (result, strict->due)
-        if (result->port == source.port && !result_cycle)
+        if (result->port == source.port && !result_cycle && !is_excused)
             complain(strict, "%s is read too early: its first result comes in cycle %" PRIu64,
                      name_of(strict, source), result->cycle);
     if (strict->machine->ports.items[source.port].no_register &&
@@ -85,12 +89,26 @@ static void check_read(Strict *strict, Terminal source)
                  name_of(strict, source));
 }
 
-static void check_write(Strict *strict, Terminal destination, uint64_t value)
+static bool changes_port(const Strict *strict, uint32_t position)
+{
+    const Move *move = &strict->cycle->instruction->moves.items[position];
+    uint32_t port_bits = strict->machine->ports.items[move->destination.port].width_bits,
+             bus_words = words_for(strict->machine->buses.items[move->bus].width_bits);
+    for (uint32_t word = 0; word < words_for(port_bits); word++) {
+        uint64_t value = word < bus_words ? strict->cycle->values[position][word] : 0;
+        if ((value & bits_mask(bits_in_word(port_bits, word))) !=
+            simulator_read_word(strict->simulator, move->destination, word))
+            return true;
+    }
+    return false;
+}
+
+static void check_write(Strict *strict, Terminal destination, uint32_t position)
 {
     const Port *port = &strict->machine->ports.items[destination.port];
     uint64_t last_cycle = strict->ports[destination.port].held_until_cycle;
     if (last_cycle && last_cycle >= strict->cycle->number && !port->no_register &&
-        (value & bits_mask(port->width_bits)) != simulator_read(strict->simulator, destination))
+        changes_port(strict, position))
         complain(strict, "%s is overwritten, but an operation reads it until cycle %" PRIu64,
                  name_of(strict, destination), last_cycle);
 }
@@ -113,7 +131,7 @@ static void check_move(Strict *strict, uint32_t position)
     if (move->source.kind == TERMINAL_PORT)
         check_read(strict, move->source);
     if (move->destination.kind == TERMINAL_PORT)
-        check_write(strict, move->destination, strict->cycle->values[position]);
+        check_write(strict, move->destination, position);
     for (uint32_t i = 0; i < position; i++) {
         if (!strict->cycle->runs[i])
             continue;
@@ -144,12 +162,12 @@ static uint64_t input_value(const Strict *strict, const UnitOperation *timing, u
     uint32_t position = find_write(strict, port);
     if (position == NO_ID)
         return simulator_read(strict->simulator, (Terminal){.kind = TERMINAL_PORT, .port = port});
-    return strict->cycle->values[position] & bits_mask(strict->machine->ports.items[port].width_bits);
+    return strict->cycle->values[position][0] & bits_mask(strict->machine->ports.items[port].width_bits);
 }
 
 static void check_store(Strict *strict, const Unit *unit, const UnitOperation *timing)
 {
-    const Operation *operation = &base_operations[timing->operation];
+    const Operation *operation = &strict->machine->operations.items[timing->operation];
     Store store = {unit->space, input_value(strict, timing, 0), operation->access_maus};
     if (operation->flags & OPERATION_ADDS_OFFSET)
         store.address = (uint32_t)(store.address + input_value(strict, timing, 1));
@@ -189,8 +207,8 @@ static void check_trigger(Strict *strict, Terminal trigger)
             note_operand(strict, binding, i < operation->input_count,
                          trigger.operation == OPERATION_APC ? 1 : MAX(binding->latency_cycles, 1));
     }
-    if (trigger.operation < BASE_OPERATION_COUNT && operation->flags & OPERATION_WRITES_MEMORY &&
-        !(operation->flags & OPERATION_HAS_SIDE_EFFECTS))
+    if ((trigger.operation < BASE_OPERATION_COUNT || operation_is_vector(operation)) &&
+        operation->flags & OPERATION_WRITES_MEMORY && !(operation->flags & OPERATION_HAS_SIDE_EFFECTS))
         check_store(strict, unit, timing);
     if (trigger.operation == OPERATION_HWLOOP) {
         strict->loop_trigger_cycle = strict->cycle->number;
@@ -209,6 +227,16 @@ static void check_address(Strict *strict)
                  space->max_address - space->min_address + 1);
 }
 
+/* Code may read the port after a trigger that its guard stopped, and ignore what it gets. */
+static void excuse_squashed_trigger(Strict *strict, Terminal trigger)
+{
+    const Machine *machine = strict->machine;
+    const Unit *unit = &machine->units.items[machine->ports.items[trigger.port].unit];
+    ARRAY_EACH (binding, unit_find_operation(unit, trigger.operation)->operands)
+        if (binding->port != NO_ID && binding->latency_cycles && !strict->ports[binding->port].excused_cycle)
+            strict->ports[binding->port].excused_cycle = strict->cycle->number + binding->latency_cycles;
+}
+
 const char *strict_check(Strict *strict, const Simulator *simulator, const Cycle *cycle)
 {
     const Instruction *instruction = cycle->instruction;
@@ -221,14 +249,15 @@ const char *strict_check(Strict *strict, const Simulator *simulator, const Cycle
         if (cycle->runs[i])
             check_move(strict, i);
     for (uint32_t i = 0; i < instruction->moves.count; i++)
-        if (cycle->runs[i] && move_started_operation(strict->machine, &instruction->moves.items[i]))
-            check_trigger(strict, instruction->moves.items[i].destination);
+        if (move_started_operation(strict->machine, &instruction->moves.items[i]))
+            (cycle->runs[i] ? check_trigger
+                            : excuse_squashed_trigger)(strict, instruction->moves.items[i].destination);
     return strict->complaint;
 }
 
 void strict_follow(Strict *strict, Transfer transfer)
 {
-    uint64_t trigger_cycle = transfer.cycle - strict->machine->delay_slots - 1;
+    uint64_t trigger_cycle = transfer.cycle - transfer.stall_cycles - strict->machine->delay_slots - 1;
     if (trigger_cycle > strict->loop_trigger_cycle && trigger_cycle <= strict->loop_last_cycle)
         complain(strict, "the jump at instruction %u was taken within a hardware loop", transfer.from);
 }

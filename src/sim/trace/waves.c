@@ -20,16 +20,20 @@ void bus_trace_write(const Machine *machine, const Cycle *cycle, FILE *stream)
     uint32_t positions[MACHINE_BUS_LIMIT];
     find_carried_moves(machine, cycle, positions);
     fprintf(stream, "%" PRIu64, cycle->number);
-    for (BusId bus = 0; bus < machine->buses.count; bus++)
-        fprintf(stream, ",%0*" PRIx64, (int)(machine->buses.items[bus].width_bits + 3) / 4,
-                positions[bus] == NO_ID ? 0 : cycle->values[positions[bus]]);
+    for (BusId bus = 0; bus < machine->buses.count; bus++) {
+        uint32_t bits = machine->buses.items[bus].width_bits;
+        putc(',', stream);
+        for (uint32_t word = words_for(bits); word-- > 0;)
+            fprintf(stream, "%0*" PRIx64, (int)(bits_in_word(bits, word) + 3) / 4,
+                    positions[bus] == NO_ID ? 0 : cycle->values[positions[bus]][word]);
+    }
     putc('\n', stream);
 }
 
 typedef struct {
     Terminal terminal; /* of a port or register */
     uint32_t width_bits;
-    uint64_t value;
+    uint64_t *words;
     bool is_driven;
 } Signal;
 
@@ -45,8 +49,11 @@ struct Vcd {
 /* An ADF's names hold no white space, so each is one word here. */
 static void declare(Vcd *vcd, const char *name, uint32_t width_bits, Terminal terminal)
 {
-    fprintf(vcd->stream, "$var wire %u s%x %s $end\n", MIN(width_bits, 64), vcd->signals.count, name);
-    ARRAY_PUSH(vcd->arena, vcd->signals, (Signal){.terminal = terminal, .width_bits = width_bits});
+    fprintf(vcd->stream, "$var wire %u s%x %s $end\n", width_bits, vcd->signals.count, name);
+    ARRAY_PUSH(vcd->arena, vcd->signals,
+               (Signal){.terminal = terminal,
+                        .width_bits = width_bits,
+                        .words = ARENA_NEW(vcd->arena, uint64_t, words_for(width_bits))});
 }
 
 static void note_register(Terminal terminal, FileId file, BitSet named)
@@ -95,17 +102,25 @@ Vcd *vcd_create(Arena *arena, const Program *program, FILE *stream)
     return vcd;
 }
 
-static void show(Vcd *vcd, uint32_t number, bool is_driven, uint64_t value)
+/* `words` is NULL if nothing drives the signal. */
+static void show(Vcd *vcd, uint32_t number, const uint64_t *words)
 {
     Signal *signal = &vcd->signals.items[number];
-    value &= bits_mask(signal->width_bits);
-    if (vcd->has_begun && signal->is_driven == is_driven && signal->value == value)
+    bool has_changed = !vcd->has_begun || signal->is_driven != (words != NULL);
+    uint32_t length = 1;
+    signal->is_driven = words;
+    for (uint32_t word = 0; words && word < words_for(signal->width_bits); word++) {
+        uint64_t value = words[word] & bits_mask(bits_in_word(signal->width_bits, word));
+        has_changed |= signal->words[word] != value;
+        signal->words[word] = value;
+        length = value ? 64 * word + bits_length(value) : length;
+    }
+    if (!has_changed)
         return;
-    signal->is_driven = is_driven;
-    signal->value = value;
-    char digits[65] = "z";
-    for (uint32_t length = MAX(bits_length(value), 1), i = 0; is_driven && i < length; i++)
-        digits[i] = value >> (length - 1 - i) & 1 ? '1' : '0';
+    char digits[MACHINE_WIDTH_LIMIT + 1];
+    for (uint32_t bit = 0; bit < length; bit++)
+        digits[length - 1 - bit] = !words ? 'z' : words[bit / 64] >> bit % 64 & 1 ? '1' : '0';
+    digits[length] = 0;
     fprintf(vcd->stream, signal->width_bits == 1 ? "%ss%x\n" : "b%s s%x\n", digits, number);
 }
 
@@ -114,12 +129,14 @@ void vcd_write(Vcd *vcd, const Simulator *simulator, const Cycle *cycle)
     uint32_t positions[MACHINE_BUS_LIMIT], bus_count = vcd->machine->buses.count;
     find_carried_moves(vcd->machine, cycle, positions);
     fprintf(vcd->stream, "#%" PRIu64 "\n", cycle->number);
-    show(vcd, 0, true, cycle->address);
+    show(vcd, 0, &(uint64_t){cycle->address});
     for (BusId bus = 0; bus < bus_count; bus++)
-        show(vcd, 1 + bus, positions[bus] != NO_ID,
-             positions[bus] == NO_ID ? 0 : cycle->values[positions[bus]]);
-    for (uint32_t number = 1 + bus_count; number < vcd->signals.count; number++)
-        show(vcd, number, true, simulator_read(simulator, vcd->signals.items[number].terminal));
+        show(vcd, 1 + bus, positions[bus] == NO_ID ? NULL : cycle->values[positions[bus]]);
+    for (uint32_t number = 1 + bus_count; number < vcd->signals.count; number++) {
+        uint64_t words[MACHINE_WORD_LIMIT];
+        simulator_read_words(simulator, vcd->signals.items[number].terminal, words);
+        show(vcd, number, words);
+    }
     vcd->has_begun = true;
 }
 

@@ -80,7 +80,8 @@ static Region *finish_region(Simulator *simulator, Region *region)
     region->host = (RegionHost){simulator->memories,  simulator->machine->spaces.count,
                                 simulator->arguments, simulator->results,
                                 host_execute,         host_commit,
-                                interpret_nan};
+                                interpret_nan,        simulator->sites.list.items,
+                                vector_lanes,         vector_evaluate};
     return region;
 }
 

@@ -2,8 +2,10 @@
  * a region has copies of all that changes. */
 #ifndef SIM_TRANSLATOR_REGION_H
 #define SIM_TRANSLATOR_REGION_H
+#include "machine/vector_meaning.h"
 #include "sim/engine/block.h"
 #include "sim/engine/memory.h"
+#include "sim/engine/sites.h"
 
 typedef struct {
     Block *block;
@@ -20,6 +22,9 @@ typedef struct {
     bool (*execute)(struct Simulator *simulator, uint32_t site, int64_t cycles_left);
     void (*commit)(struct Simulator *simulator, uint32_t site);
     uint64_t (*nan)(OperationId operation, uint64_t a, uint64_t b);
+    const Site *sites;
+    Term (*vector_lanes)(LaneReader *reader);
+    void (*vector_evaluate)(const Operation *operation, const uint64_t *inputs, uint64_t *outputs);
 } RegionHost;
 
 /* A block's position becomes its `native_entry` once the code is installed. */

@@ -47,7 +47,7 @@ static const Lifter *load_lifter(void)
 bool translator_open(Simulator *simulator, Diagnostics *diagnostics)
 {
     const SimulatorOptions *options = &simulator->options;
-    if (options->engine == ENGINE_INTERPRET)
+    if (options->engine == ENGINE_INTERPRET || options->engine == ENGINE_RTL)
         return true;
     Translator *translator = simulator->translator = ARENA_NEW(simulator->arena, Translator, 1);
     translator->simulator = simulator;
@@ -56,6 +56,8 @@ bool translator_open(Simulator *simulator, Diagnostics *diagnostics)
     translator->poll_interval_cycles =
         MIN(translator->threshold, POLL_LIMIT_CYCLES / BLOCK_LIMIT_INSTRUCTIONS) * BLOCK_LIMIT_INSTRUCTIONS;
     translator->merge_exit_count = MIN(translator->threshold, UINT32_MAX) * MERGE_THRESHOLDS;
+    if (options->engine == ENGINE_TRANSLATE)
+        simulator->hand_over_count = translator->threshold;
     if (!options->translation_threshold)
         translator->poll_cycle = parallel_core_count() > 1 ? START_CYCLES : START_CYCLES_ON_ONE_CORE;
     if (options->engine == ENGINE_TRANSLATE && !(translator->lifter = load_lifter()))
@@ -83,12 +85,6 @@ void translator_abandon(Translator *translator)
 bool translator_is_working(const Translator *translator)
 {
     return translator && translator->region && !atomic_load(&translator->is_done);
-}
-
-uint64_t translator_threshold(const Translator *translator)
-{
-    return translator && translator->simulator->options.engine == ENGINE_TRANSLATE ? translator->threshold
-                                                                                   : UINT64_MAX;
 }
 
 static void *translate(void *context)

@@ -14,8 +14,6 @@ void translator_close(Translator *translator);
 void translator_abandon(Translator *translator);
 /* Whether the other thread has a translation still to finish. Accepts NULL. */
 bool translator_is_working(const Translator *translator);
-/* The count at which the interpreter is to hand a new block over. Accepts NULL. */
-uint64_t translator_threshold(const Translator *translator);
 /* As `interpret`, but it may return with budget left, after at least one block. */
 Block *translator_run(Translator *translator, Block *block);
 

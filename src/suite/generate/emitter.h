@@ -69,7 +69,8 @@ bool emitter_move(Emitter *emitter, Input input, BusSet first_buses, Terminal de
 bool emitter_long_immediate(Emitter *emitter, Terminal destination, Input input);
 
 /* operations.c */
-/* The trigger is the last instruction that it emits. */
+/* The trigger is the last instruction that it emits, but for copies of latched results where the machine
+ * wants them. */
 bool emitter_trigger(Emitter *emitter, const UnitOperation *operation, const Input *inputs, Passage passage);
 /* After emitter_trigger(): waits until that operand can be read, and returns its port. */
 Terminal emitter_await(Emitter *emitter, const UnitOperation *operation, uint32_t operand);

@@ -5,10 +5,10 @@
 #include "suite/generate/probes.h"
 #include "suite/job.h"
 #include "suite/modules.h"
-#include "suite/paths.h"
 #include "support/bits.h"
 #include "support/bitset.h"
 #include "support/file.h"
+#include "support/paths.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -49,8 +49,8 @@ static bool finish_program(Generator *generator, Emitter *emitter)
     text_format(&code.bytes, "# Made by tta test --generate --seed %" PRIu64 "\n", generator->seed);
     assembly_format(&program, false, &code.bytes);
     JobDetails details = {0};
-    JobResult result =
-        job_run(emitter->arena, &(Job){generator->adf, &code, JOB_DEFAULT_CYCLE_LIMIT}, &details);
+    JobResult result = job_run(
+        emitter->arena, &(Job){generator->adf, &code, JOB_DEFAULT_CYCLE_LIMIT, .verifies = false}, &details);
     if (result.status != JOB_EXITED)
         return diagnostics_error(generator->diagnostics, (Place){emitter->machine->path, 0},
                                  "a generated test does not run on this machine: %s", result.message);
@@ -182,11 +182,11 @@ bool generate_save(Arena *arena, const Adf *adf, const GeneratedSuite *suite, co
     if (!path_exists(copy) && path_match(arena, folder, "*").count)
         return diagnostics_error(diagnostics, (Place){folder, 0},
                                  "this folder holds other files; generated tests need a folder of their own");
-    ModuleFiles modules = {0};
+    FileSet modules = {0};
     if (!folder_make(folder, diagnostics) ||
         !file_write(copy, adf->text.bytes, adf->text.length, diagnostics) ||
         !modules_gather(arena, adf->machine, &modules, diagnostics) ||
-        !modules_write(arena, modules, folder, diagnostics))
+        !file_set_write(modules, folder, diagnostics))
         return false;
     static const char *const patterns[] = {"generated_[0-9][0-9]*.tceasm",
                                            "generated_[0-9][0-9]*.expected.bin"};

@@ -1,5 +1,5 @@
 /* Starting operations, and printing values with them. */
-#include "suite/generate/emitter.h"
+#include "suite/generate/probes.h"
 
 #include "support/bits.h"
 
@@ -21,6 +21,35 @@ static void reserve_immediate_unit(Emitter *emitter, Terminal source)
         source.kind == TERMINAL_REGISTER ? &emitter->machine->files.items[source.file] : NULL;
     for (uint32_t index = 0; file && file->is_immediate_unit && index < file->size; index++)
         ARRAY_PUSH(emitter->arena, emitter->pins, register_terminal(source.file, index));
+}
+
+static bool move_to_any_register(Emitter *emitter, Terminal source)
+{
+    const Machine *machine = emitter->machine;
+    for (FileId file = 0; file < machine->files.count; file++) {
+        Terminal holder = register_terminal(file, emitter_free_register(emitter, file));
+        if (holder.index != NO_ID && emitter_move(emitter, (Input){source, false}, ANY_BUS, holder, ANY_BUS))
+            return true;
+    }
+    return false;
+}
+
+/* For <always-write-back-results/>. A result without a latch can be read once, which is left to the caller.
+ */
+static bool write_back(Emitter *emitter, const UnitOperation *operation, uint32_t input_count)
+{
+    const Binding *outputs = operation->operands.items + input_count;
+    uint32_t output_count = operation->operands.count - input_count;
+    for (uint32_t output = 0; output < output_count; output++)
+        if (outputs[output].port == NO_ID || emitter->machine->ports.items[outputs[output].port].no_register)
+            return true;
+    uint32_t trigger = emitter->code.count - 1;
+    for (uint32_t output = 0; output < output_count; output++) {
+        emitter_wait(emitter, trigger + outputs[output].latency_cycles);
+        if (!move_to_any_register(emitter, port_terminal(outputs[output].port, NO_ID)))
+            return false;
+    }
+    return true;
 }
 
 /* The trigger, and inputs without a latch, are written together and last. */
@@ -61,7 +90,7 @@ static bool trigger_with(Emitter *emitter, const UnitOperation *operation, const
         MAX(emitter->quiet_address, emitter->code.count + unit_operation_cycles(operation));
     ARRAY_PUSH(emitter->arena, emitter->code, last);
     emitter->pins.count = pin_count;
-    return true;
+    return !machine->always_write_back_results || write_back(emitter, operation, input_count);
 }
 
 bool emitter_trigger(Emitter *emitter, const UnitOperation *operation, const Input *inputs, Passage passage)
@@ -168,6 +197,9 @@ bool emitter_print(Emitter *emitter, Terminal source, BusSet first_buses)
     static const OperationId relays[] = {OPERATION_ADD64, OPERATION_IOR64, OPERATION_ADD,
                                          OPERATION_IOR,   OPERATION_XOR,   OPERATION_SHRU};
     EmitterMark start = emitter_mark(emitter);
+    if (probes_print_vector(emitter, source, first_buses))
+        return true;
+    emitter_rollback(emitter, start);
     if (print_directly(emitter, source, first_buses))
         return true;
     if (source.kind != TERMINAL_PORT || emitter->machine->ports.items[source.port].no_register)

@@ -1,6 +1,8 @@
 /* Probes of registers, of the ports of their files, and of guards. */
 #include "suite/generate/probes.h"
 
+#include "support/bits.h"
+
 enum { FILLER_TRIES = 200 };
 
 /* Any register, or port with a latch that starts nothing, at that end of the bus. */
@@ -65,14 +67,25 @@ static bool fill(Emitter *emitter, Terminal place, Input input, BusSet buses)
     return emitter_move(emitter, input, ANY_BUS, place, buses);
 }
 
+/* Hardware need keep only an instruction's address in the return address port. The length is drawn too, so
+ * that some try finds a value that the machine can make whole. */
+static Input value_for(Emitter *emitter, Terminal place)
+{
+    const Machine *machine = emitter->machine;
+    if (place.kind != TERMINAL_PORT || place.port != machine->return_address)
+        return emitter_random_input(emitter);
+    uint32_t bits = bits_length(machine->spaces.items[machine_code_space(machine)].max_address);
+    bits -= random_below(&emitter->random, 2) ? random_below(&emitter->random, bits + 1) : 0;
+    return exact_input(random_next(&emitter->random) & bits_mask(MIN(bits, 32)));
+}
+
 /* Between the write and the read, each register whose index differs in one bit is written too. */
 bool probe_register(Emitter *emitter, const Probe *probe)
 {
     Terminal place = probe->place;
     bool is_register = place.kind == TERMINAL_REGISTER, has_passage = probe->passage.port != NO_ID;
     BusSet bus = has_passage ? buses_only(probe->passage.bus) : ANY_BUS;
-    if (!fill(emitter, place, emitter_random_input(emitter),
-              probe->direction == SOCKET_INPUT ? bus : ANY_BUS))
+    if (!fill(emitter, place, value_for(emitter, place), probe->direction == SOCKET_INPUT ? bus : ANY_BUS))
         return false;
     ARRAY_PUSH(emitter->arena, emitter->pins, place);
     uint32_t write = emitter->code.count - 1,

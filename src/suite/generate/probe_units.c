@@ -1,29 +1,38 @@
 /* Probes of operations: those that compute, that reach memory, and that change the flow of control. */
 #include "suite/generate/probes.h"
 
+#include "machine/vector.h"
 #include "support/bits.h"
 
-enum { DATA_MAUS = 64, TARGET_TRIES = 4, LOOP_ITERATIONS = 3 };
+enum { DATA_MAUS = 64, DATA_VECTORS = 8, TARGET_TRIES = 4, LOOP_ITERATIONS = 3 };
 
-/* The aligned block of a data space that probes may use. False if it has none. */
-static bool data_block(const Machine *machine, SpaceId id, uint64_t *address)
+uint32_t probes_data_maus(const Machine *machine)
+{
+    uint32_t maus = DATA_MAUS;
+    ARRAY_EACH (operation, machine->operations)
+        maus = MAX(maus, operation_is_vector(operation) ? DATA_VECTORS * operation->access_maus : 0);
+    return maus;
+}
+
+bool probes_data_block(const Machine *machine, SpaceId id, uint64_t *address)
 {
     if (id == NO_ID || id == machine_code_space(machine))
         return false;
     const AddressSpace *space = &machine->spaces.items[id];
-    *address = bits_align_up(space->min_address, DATA_MAUS);
-    return *address + DATA_MAUS - 1 <= space->max_address;
+    *address = bits_align_up(space->min_address, probes_data_maus(machine));
+    return *address + probes_data_maus(machine) - 1 <= space->max_address;
 }
 
 void probes_add_data(Arena *arena, Random *random, Program *program)
 {
     const Machine *machine = program->machine;
     for (SpaceId space = 0; space < machine->spaces.count; space++) {
-        DataSection section = {.space = space, .size_maus = DATA_MAUS};
-        if (!data_block(machine, space, &section.address))
+        DataSection section = {.space = space, .size_maus = probes_data_maus(machine)};
+        if (!probes_data_block(machine, space, &section.address))
             continue;
-        section.bytes = ARENA_NEW(arena, uint8_t, DATA_MAUS *space_mau_bytes(&machine->spaces.items[space]));
-        for (uint32_t offset = 0; offset < DATA_MAUS; offset++)
+        section.bytes = ARENA_NEW(arena, uint8_t,
+                                  probes_data_maus(machine) * space_mau_bytes(&machine->spaces.items[space]));
+        for (uint32_t offset = 0; offset < section.size_maus; offset++)
             section_write(machine, &section, offset, 1, random_next(random), false);
         ARRAY_PUSH(arena, program->data, section);
     }
@@ -72,8 +81,7 @@ static bool set_address(const Operation *operation, uint64_t address, Input *inp
     return has_address;
 }
 
-/* Prints what a store left at the address, through the widest plain load. */
-static bool print_memory(Emitter *emitter, SpaceId space, uint64_t address, uint32_t size_maus)
+bool probes_print_memory(Emitter *emitter, SpaceId space, uint64_t address, uint32_t size_maus)
 {
     const Machine *machine = emitter->machine;
     const UnitOperation *widest = NULL;
@@ -82,7 +90,8 @@ static bool print_memory(Emitter *emitter, SpaceId space, uint64_t address, uint
         ARRAY_EACH (load, unit->operations) {
             const Operation *operation = &machine->operations.items[load->operation];
             if (unit->space == space && operation->access_maus > maus && operation->input_count == 1 &&
-                operation->output_count == 1 && !(operation->flags & OPERATION_HAS_SIDE_EFFECTS)) {
+                operation->output_count == 1 && !operation->operands[1].lanes &&
+                !(operation->flags & OPERATION_HAS_SIDE_EFFECTS)) {
                 widest = load;
                 maus = operation->access_maus;
             }
@@ -116,13 +125,19 @@ bool probe_operation(Emitter *emitter, const Probe *probe)
     SpaceId space = machine->units.items[probe->unit].space;
     Input inputs[OPERATION_OPERAND_LIMIT];
     probe_draw_inputs(emitter, probe, inputs);
+    for (uint32_t operand = 0; probe->passage.port == NO_ID && operand < operation->input_count; operand++)
+        if (operation->operands[operand].width_bits > machine->word_bits)
+            probes_load_vector(emitter, operation->operands[operand].width_bits, &inputs[operand]);
     uint64_t address = 0;
     if (operation->flags & (OPERATION_READS_MEMORY | OPERATION_WRITES_MEMORY)) {
-        if (!data_block(machine, space, &address) || operation->access_maus > DATA_MAUS)
+        if (!probes_data_block(machine, space, &address) ||
+            operation->access_maus > probes_data_maus(machine))
             return false;
         if (operation->access_maus)
-            address +=
-                operation->access_maus * random_below(&emitter->random, DATA_MAUS / operation->access_maus);
+            address += operation->access_maus *
+                       random_below(&emitter->random, probes_data_maus(machine) / operation->access_maus);
+        if (vector_is_unaligned(operation->vector) && address % probes_data_maus(machine))
+            address -= random_below(&emitter->random, operation->access_maus);
         if (!set_address(operation, address, inputs))
             return false;
     }
@@ -130,7 +145,7 @@ bool probe_operation(Emitter *emitter, const Probe *probe)
                            probe->direction == SOCKET_INPUT ? probe->passage : NO_PASSAGE) &&
            (operation->output_count == 0 || print_result(emitter, operation, probe)) &&
            (!(operation->flags & OPERATION_WRITES_MEMORY) ||
-            print_memory(emitter, space, address, MAX(operation->access_maus, 1)));
+            probes_print_memory(emitter, space, address, MAX(operation->access_maus, 1)));
 }
 
 /* A byte is printed after the delay slots. A jump passes over that code, and a hardware loop repeats it.

@@ -1,6 +1,7 @@
 /* Which probes a machine gets. */
 #include "suite/generate/probes.h"
 
+#include "machine/words.h"
 #include "support/bits.h"
 
 static bool is_transfer(const Machine *machine, OperationId id)
@@ -85,8 +86,10 @@ ProbeArray probes_list(Arena *arena, const Machine *machine)
                                .place = register_terminal(file, index)});
     for (UnitId unit = 0; unit < machine->units.count; unit++)
         ARRAY_EACH (operation, machine->units.items[unit].operations) {
+            const Operation *definition = &machine->operations.items[operation->operation];
+            /* The lanes of a wide operation are as good as rounds. */
             uint32_t rounds =
-                MAX(OPERATION_ROUNDS, machine->operations.items[operation->operation].output_count);
+                MAX(operation_is_wide(definition) ? 1 : OPERATION_ROUNDS, definition->output_count);
             for (uint32_t round = 0; round < rounds && can_probe(machine, operation); round++)
                 ARRAY_PUSH(arena, probes, operation_probe(machine, unit, operation, round));
         }

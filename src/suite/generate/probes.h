@@ -29,6 +29,17 @@ ProbeEmitter probe_operation, probe_transfer;
 void probe_draw_inputs(Emitter *emitter, const Probe *probe, Input *inputs);
 /* Gives the program the seeded data that probes of loads and stores work on. */
 void probes_add_data(Arena *arena, Random *random, Program *program);
+uint32_t probes_data_maus(const Machine *machine);
+/* The aligned block of a data space that probes may use. False if it has none. */
+bool probes_data_block(const Machine *machine, SpaceId id, uint64_t *address);
+/* Prints what a store left at the address, through the widest plain load of a scalar. */
+bool probes_print_memory(Emitter *emitter, SpaceId space, uint64_t address, uint32_t size_maus);
+
+/* probe_vectors.c. Constants are narrow and so is the output, so wide values come from memory and go there.
+ */
+/* Makes the input a pinned register that holds seeded data, if the machine can load so many bits. */
+void probes_load_vector(Emitter *emitter, uint32_t bits, Input *input);
+bool probes_print_vector(Emitter *emitter, Terminal source, BusSet first_buses);
 
 /* probe_registers.c */
 ProbeEmitter probe_register, probe_guard;

@@ -19,7 +19,11 @@ static int run(Invocation *invocation)
     const Program *program =
         assembly_load(invocation->arena, invocation->machine, input, invocation->diagnostics);
     const char *output = option_value(invocation, "output", default_output(invocation->arena, input));
-    return program && tpef_save(program, output, invocation->diagnostics) ? STATUS_SUCCESS : STATUS_FAILURE;
+    Text file = {.arena = invocation->arena};
+    return program && tpef_format(program, &file, invocation->diagnostics) &&
+                   command_write_file(invocation, output, &file)
+               ? STATUS_SUCCESS
+               : STATUS_FAILURE;
 }
 
 const Command as_command = {

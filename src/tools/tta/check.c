@@ -1,17 +1,29 @@
 /* tta check: is the machine valid and can it run C; is a program legal on it. */
+#include "machine/osal.h"
 #include "program/checker.h"
 #include "program/load.h"
+#include "rtl/proge.h"
 #include "scheduler/scheduler.h"
 #include "tools/tta/command.h"
 
 static void warn_of_undefined_operations(const Machine *machine, Diagnostics *diagnostics)
 {
-    ARRAY_EACH (operation, machine->operations)
-        if (operation->flags & OPERATION_IS_UNDEFINED)
+    for (OperationId id = BASE_OPERATION_COUNT; id < machine->operations.count; id++) {
+        const Operation *operation = &machine->operations.items[id];
+        if (!(operation->flags & OPERATION_IS_UNDEFINED))
+            continue;
+        if (machine_find_operation(machine, operation->name) == id)
             diagnostics_add(diagnostics, SEVERITY_WARNING, (Place){machine->path, 0},
                             "no module defines '%s', so no program can use it; put its .opp file in the "
                             "current folder or in $TCE_OSAL_PATH",
                             operation->name);
+        else
+            diagnostics_add(
+                diagnostics, SEVERITY_WARNING, operation->place,
+                "'%s' has fewer operands than the %u that are bound here, so no program can use it in "
+                "this unit; remove the spare <bind>",
+                operation->name, operation->input_count + operation->output_count);
+    }
 }
 
 static bool check_machine(Invocation *invocation)
@@ -20,6 +32,9 @@ static bool check_machine(Invocation *invocation)
     warn_of_undefined_operations(machine, invocation->diagnostics);
     bool runs_c = scheduler_check_machine(machine, invocation->diagnostics);
     printf("%s: valid, %s run C\n", machine->path, runs_c ? "and can" : "but cannot");
+    Text modules = {.arena = invocation->arena};
+    osal_list_modules(machine, &modules);
+    fputs(text_string(&modules), stdout);
     return runs_c;
 }
 
@@ -37,9 +52,18 @@ static bool check_program(Invocation *invocation, const char *path)
     return is_legal;
 }
 
+static bool check_for_proge(Invocation *invocation)
+{
+    bool is_taken = proge_check_machine(invocation->machine, invocation->diagnostics);
+    printf("%s: ProGe would %s it\n", invocation->machine->path, is_taken ? "take" : "refuse");
+    return is_taken;
+}
+
 static int run(Invocation *invocation)
 {
-    bool passes = invocation->operands.count || check_machine(invocation);
+    bool passes = option_is_given(invocation, "proge")
+                      ? check_for_proge(invocation)
+                      : invocation->operands.count || check_machine(invocation);
     ARRAY_EACH (path, invocation->operands)
         passes &= check_program(invocation, *path);
     return passes ? STATUS_SUCCESS : STATUS_FAILURE;
@@ -47,11 +71,14 @@ static int run(Invocation *invocation)
 
 const Command check_command = {
     .summary = "check a machine, or a program on it",
-    .usage = "-a MACHINE.adf [PROGRAM...]",
+    .usage = "-a MACHINE.adf [--proge] [PROGRAM...]",
     .description = "Says whether the machine is valid and can run C, and if not, what it lacks.\n"
                    "With programs (TPEF or .tceasm), says instead whether each obeys the machine's rules.\n",
     .example = "  tta check -a machine.adf\n  tta check -a machine.adf hello.tpef\n",
     .adf = ADF_REQUIRED,
+    .options =
+        (const CommandOption[]){
+            {"proge", 0, NULL, "say instead whether OpenASIP's ProGe would take the machine"}, {0}},
     .most_operands = UINT32_MAX,
     .run = run,
 };

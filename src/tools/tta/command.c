@@ -1,5 +1,6 @@
 #include "tools/tta/command.h"
 
+#include "machine/origin.h"
 #include "support/file.h"
 
 #include <errno.h>
@@ -44,11 +45,43 @@ bool option_number(Invocation *invocation, const char *name, uint64_t least, uin
     return true;
 }
 
+bool command_write_file(Invocation *invocation, const char *path, const Text *text)
+{
+    return file_check_output(path, invocation->inputs, invocation->diagnostics) &&
+           file_write(path, text_string(text), text->length, invocation->diagnostics);
+}
+
 int command_write_output(Invocation *invocation, const Text *text)
 {
     const char *path = option_value(invocation, "output", "-");
-    return file_write(path, text_string(text), text->length, invocation->diagnostics) ? STATUS_SUCCESS
-                                                                                      : STATUS_FAILURE;
+    return command_write_file(invocation, path, text) ? STATUS_SUCCESS : STATUS_FAILURE;
+}
+
+bool command_open_inputs(const Command *command, Invocation *invocation)
+{
+    Arena *arena = invocation->arena;
+    const char *machine_path = command->adf == ADF_NONE ? NULL : option_value(invocation, "adf", NULL);
+    if (machine_path) {
+        if (!adf_load(arena, machine_path, &invocation->adf, invocation->diagnostics))
+            return false;
+        invocation->machine = invocation->adf.machine;
+        machine_list_files(arena, invocation->machine, &invocation->inputs);
+    }
+    ARRAY_EACH (operand, invocation->operands)
+        ARRAY_PUSH(arena, invocation->inputs, *operand);
+    StringArray outputs = {0};
+    ARRAY_EACH (given, invocation->options) {
+        const CommandOption *option = given->option;
+        bool is_output = strcmp(option->name, "output") == 0 ||
+                         (command->other_output && strcmp(option->name, command->other_output) == 0);
+        if (!is_output && option->value && strcmp(option->value, "FILE") == 0)
+            ARRAY_PUSH(arena, invocation->inputs, given->value);
+        bool is_last = given->value == option_value(invocation, option->name, NULL);
+        if (is_output && is_last &&
+            !(command->may_replace_machine && machine_path && file_is_same(given->value, machine_path)))
+            ARRAY_PUSH(arena, outputs, given->value);
+    }
+    return file_check_outputs(outputs, invocation->inputs, invocation->diagnostics);
 }
 
 static void print_help(Arena *arena, const char *name, const Command *command, OptionList options)

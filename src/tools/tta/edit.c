@@ -5,26 +5,59 @@
 #include "tools/tta/shared_options.h"
 
 /* Pruning comes first, since it judges the machine as it is. */
-static bool load_base(Invocation *invocation, Adf *base)
+static bool prune(Invocation *invocation, Adf *pruned)
 {
     StringArray programs = option_values(invocation, "prune");
-    if (programs.count == 0)
-        return adf_of_machine(invocation->arena, invocation->machine, base, invocation->diagnostics);
+    const Adf *whole = &invocation->adf;
+    *pruned = *whole;
     Study study;
-    Adf whole;
-    return option_study(invocation, programs, false, &study, &whole) &&
-           study_check_portable(&study, invocation->diagnostics) &&
-           study_begin(invocation->arena, &study, &whole, invocation->diagnostics) &&
-           prune_machine(invocation->arena, &study, &whole, base, invocation->diagnostics);
+    return programs.count == 0 ||
+           (option_study(invocation, programs, false, &study) &&
+            study_check_portable(&study, invocation->diagnostics) &&
+            study_begin(invocation->arena, &study, whole, invocation->diagnostics) &&
+            prune_machine(invocation->arena, &study, whole, pruned, invocation->diagnostics));
+}
+
+static bool edit(Invocation *invocation, Adf *result)
+{
+    Text edits = {.arena = invocation->arena};
+    ARRAY_EACH (word, invocation->operands)
+        text_format(&edits, "%s ", *word);
+    Adf base;
+    return prune(invocation, &base) && adf_edit(invocation->arena, &base, text_string(&edits),
+                                                invocation->machine->path, result, invocation->diagnostics);
+}
+
+/* The machine is read again under the lock, so that no edit of another process is lost. Its warnings have
+ * been given. */
+static bool edit_in_place(Invocation *invocation)
+{
+    const char *path = invocation->machine->path;
+    FileLock lock;
+    if (file_is_read_once(path))
+        return diagnostics_error(invocation->diagnostics, (Place){path, 0},
+                                 "a pipe cannot be edited in place; name an output with -o");
+    if (!file_lock(path, &lock, invocation->diagnostics))
+        return false;
+    Diagnostics found = {.arena = invocation->arena};
+    bool is_done = adf_load(invocation->arena, path, &invocation->adf, &found);
+    if (is_done)
+        invocation->machine = invocation->adf.machine;
+    else
+        diagnostics_merge(invocation->diagnostics, &found);
+    Adf result;
+    is_done = is_done && edit(invocation, &result) &&
+              file_write(path, result.text.bytes, result.text.length, invocation->diagnostics);
+    file_unlock(lock);
+    return is_done;
 }
 
 static int run(Invocation *invocation)
 {
-    Arena *arena = invocation->arena;
     Diagnostics *diagnostics = invocation->diagnostics;
-    const char *path = invocation->machine->path;
+    const char *output = option_value(invocation, "output", NULL);
     bool is_in_place = option_is_given(invocation, "in-place");
-    if (is_in_place && option_is_given(invocation, "output")) {
+    if (is_in_place && output) {
         diagnostics_error(diagnostics, NOWHERE, "give either --in-place or --output");
         return STATUS_USAGE;
     }
@@ -33,17 +66,10 @@ static int run(Invocation *invocation)
                           "name an edit, or a program with --prune; see 'tta edit --help'");
         return STATUS_USAGE;
     }
-    Text edits = {.arena = arena};
-    ARRAY_EACH (word, invocation->operands)
-        text_format(&edits, "%s ", *word);
-    Adf base, result;
-    if (!load_base(invocation, &base) ||
-        !adf_edit(arena, &base, text_string(&edits), path, &result, diagnostics))
-        return STATUS_FAILURE;
-    if (is_in_place)
-        return file_write(path, result.text.bytes, result.text.length, diagnostics) ? STATUS_SUCCESS
-                                                                                    : STATUS_FAILURE;
-    return command_write_output(invocation, &result.text);
+    if (is_in_place || (output && file_is_same(output, invocation->machine->path)))
+        return edit_in_place(invocation) ? STATUS_SUCCESS : STATUS_FAILURE;
+    Adf result;
+    return edit(invocation, &result) ? command_write_output(invocation, &result.text) : STATUS_FAILURE;
 }
 
 const Command edit_command = {
@@ -65,6 +91,7 @@ const Command edit_command = {
                                        STUDY_OPTIONS,
                                        JOBS_OPTION,
                                        {0}},
+    .may_replace_machine = true,
     .most_operands = UINT32_MAX,
     .run = run,
 };

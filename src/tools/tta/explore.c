@@ -1,10 +1,11 @@
 /* tta explore: search for better machines. */
 #include "report/report.h"
-#include "suite/paths.h"
 #include "support/file.h"
+#include "support/paths.h"
 #include "tools/tta/shared_options.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { DEFAULT_BUDGET = 100, DEFAULT_BATCH = 6, BUDGET_LIMIT = 100000, BATCH_LIMIT = 10000 };
 
@@ -23,8 +24,9 @@ static bool show_progress(void *context, const Exploration *exploration)
         fprintf(stderr, "%u of %" PRIu64 " designs, %u on the front", exploration->designs.count,
                 progress->budget, front.count);
         if (front.count)
-            fprintf(stderr, "; the fastest takes %.2f of the base's cycles, the smallest %.2f of its area",
-                    (double)designs[front.items[0]].cycles / (double)designs->cycles,
+            fprintf(stderr, "; the fastest takes %.2f of the base's %s, the smallest %.2f of its area",
+                    designs[front.items[0]].duration / designs->duration,
+                    exploration->ranks_by_time ? "time" : "cycles",
                     designs[ARRAY_LAST(front)].area / designs->area);
         fputc('\n', stderr);
     }
@@ -38,11 +40,17 @@ static bool show_progress(void *context, const Exploration *exploration)
 static void print_front(Invocation *invocation, const Exploration *exploration)
 {
     IdArray front = exploration_front(invocation->arena, exploration);
-    printf("%12s %10s %5s  design (area is an estimate)\n", "cycles", "area", "bits");
+    printf("%12s %10s %5s %6s %12s  design (area and time are estimates)\n", "cycles", "area", "bits", "MHz",
+           "time, us");
     ARRAY_EACH (id, front) {
         const Design *design = &exploration->designs.items[*id];
-        printf("%12" PRIu64 " %10.0f %5u  %s: %s\n", design->cycles, design->area, design->instruction_bits,
+        printf("%12" PRIu64 " %10.0f %5u %6.0f %12.1f  %s: %s\n", design->cycles, design->area,
+               design->instruction_bits, design->period_ns > 0 ? 1000 / design->period_ns : 0,
+               (double)design->cycles * design->period_ns / 1000,
                path_join(invocation->arena, exploration->folder, design->adf_path), design->summary);
+        if (design->synthesised_period_ns > 0)
+            printf("%12s by synthesis, its core has %.0f gates (estimated: %.0f) and runs at %.0f MHz\n", "",
+                   design->synthesised_core_area, design->core_area, 1000 / design->synthesised_period_ns);
     }
     if (front.count == 0)
         diagnostics_add(invocation->diagnostics, SEVERITY_WARNING, NOWHERE,
@@ -74,13 +82,21 @@ static int run(Invocation *invocation)
         !option_real(invocation, "max-area", &options.most_area) ||
         !option_real(invocation, "max-cycles", &options.most_cycles))
         return STATUS_USAGE;
+    const char *objective = option_value(invocation, "objective", "cycles");
+    options.ranks_by_time = strcmp(objective, "time") == 0;
+    options.confirms_front = option_is_given(invocation, "confirm");
+    if (!options.ranks_by_time && strcmp(objective, "cycles") != 0) {
+        diagnostics_error(invocation->diagnostics, NOWHERE, "--objective takes cycles or time, not '%s'",
+                          objective);
+        return STATUS_USAGE;
+    }
     options.budget = (uint32_t)progress.budget;
     options.batch_size = (uint32_t)batch_size;
     Study study;
-    Adf base;
     Exploration exploration;
-    if (!option_study(invocation, invocation->operands, false, &study, &base) ||
-        !explore(invocation->arena, &study, &base, &options, &exploration, invocation->diagnostics))
+    if (!option_study(invocation, invocation->operands, false, &study) ||
+        !explore(invocation->arena, &study, &invocation->adf, &options, &exploration,
+                 invocation->diagnostics))
         return STATUS_FAILURE;
     print_front(invocation, &exploration);
     return STATUS_SUCCESS;
@@ -93,13 +109,17 @@ const Command explore_command = {
         "Changes the base's buses, units, operations, files, ports, immediates and connections, runs the\n"
         "programs on each design, and keeps the Pareto front of cycles against estimated area. The folder "
         "gets\n"
-        "the designs, results.csv and index.html. The same command resumes a run, or extends its budget.\n",
+        "the designs, results.csv and index.html. The same command resumes a run, or extends its budget.\n"
+        "A PROGRAM is one file of C or bitcode; or the folder of a suite, for all its programs.\n",
     .example = "  tta explore -a machine.adf -o search --budget 200 filter.c codec.c\n",
     .adf = ADF_REQUIRED,
     .options =
         (const CommandOption[]){
             {"output", 'o', "FOLDER", "for the results"},
             {"budget", 0, "N", "the most designs to try, the base among them (100)"},
+            {"objective", 0, "NAME",
+             "cycles (the default); or time, which also varies latencies and delay slots"},
+            {"confirm", 0, NULL, "synthesise the designs of the front in the end"},
             {"max-area", 0, "GATES", "seek, and keep on the front, only designs this small"},
             {"max-cycles", 0, "N", "likewise, for the cycles of all the programs together"},
             {"seed", 0, "N", "the same seed gives the same designs (1)"},

@@ -2,11 +2,15 @@
 #include "program/image/image.h"
 #include "program/assembly.h"
 #include "program/checker.h"
+#include "program/image/dictionary.h"
 #include "program/load.h"
 #include "support/file.h"
 #include "tools/tta/command.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -23,9 +27,11 @@ typedef struct {
     const Encoding *encoding;
     const Program *program;
     ImageFormat format, data_format;
-    DataLayout data; /* `space` is that of --data, or NO_ID */
+    DataLayout data;       /* `space` is that of --data, or NO_ID */
+    uint64_t *data_starts; /* by SpaceId */
     const char *entity;
-    ARRAY(OutputFile) files; /* written once all are made */
+    uint32_t instruction_bits; /* in the image, once it is made */
+    ARRAY(OutputFile) files;   /* written once all are made */
 } Job;
 
 static Text *add_file(Job *job, const char *path)
@@ -51,6 +57,28 @@ static bool is_data_space(const Machine *machine, SpaceId space)
            machine->spaces.items[space].mau_bits <= 64;
 }
 
+/* ADDRESS for all spaces, or SPACE,ADDRESS for each. */
+static bool read_data_starts(Job *job)
+{
+    const char *given = option_value(job->invocation, "data-start", "0");
+    job->data_starts = ARENA_NEW(job->arena, uint64_t, job->machine->spaces.count);
+    for (char *rest = arena_string(job->arena, given), *end; rest;) {
+        const char *name = strchr(given, ',') ? strsep(&rest, ",") : NULL,
+                   *number = rest ? strsep(&rest, ",") : "";
+        SpaceId named = name ? machine_find_space(job->machine, name) : NO_ID;
+        errno = 0;
+        uint64_t address = strtoull(number, &end, strncasecmp(number, "0x", 2) == 0 ? 16 : 10);
+        if (!isdigit((unsigned char)*number) || *end || errno ||
+            (name && !is_data_space(job->machine, named)))
+            return diagnostics_error(
+                job->diagnostics, NOWHERE,
+                "--data-start takes ADDRESS, or SPACE,ADDRESS for each data space, not '%s'", given);
+        for (SpaceId space = 0; space < job->machine->spaces.count; space++)
+            job->data_starts[space] = !name || space == named ? address : job->data_starts[space];
+    }
+    return true;
+}
+
 static bool read_options(Job *job)
 {
     Invocation *invocation = job->invocation;
@@ -59,8 +87,7 @@ static bool read_options(Job *job)
         return false;
     job->data_format = job->format;
     if (!read_format(job, "data-format", &job->data_format) ||
-        !option_number(invocation, "row-maus", 1, 1024, &row_maus) ||
-        !option_number(invocation, "data-start", 0, UINT64_MAX, &job->data.first_address))
+        !option_number(invocation, "row-maus", 1, 1024, &row_maus) || !read_data_starts(job))
         return false;
     /* Packed data is in address order, whatever the row. */
     job->data.row_maus = job->data_format == IMAGE_BINARY ? 1 : (uint32_t)row_maus;
@@ -78,6 +105,17 @@ static bool read_options(Job *job)
         return diagnostics_error(
             job->diagnostics, NOWHERE,
             "--folder writes every image, so it does not go with --data, --decode or --output");
+    bool compresses = option_is_given(invocation, "compress"),
+         decodes = option_is_given(invocation, "decode"),
+         has_dictionary = option_is_given(invocation, "dictionary");
+    if ((compresses || has_dictionary) && option_is_given(invocation, "bem"))
+        return diagnostics_error(
+            job->diagnostics, NOWHERE,
+            "a dictionary is for the core of 'tta rtl --compress', so it does not go with --bem");
+    if (has_dictionary ? !decodes : compresses && decodes)
+        return diagnostics_error(
+            job->diagnostics, NOWHERE,
+            "a compressed image is decoded with --decode --dictionary PROGRAM.tpef, the program of its core");
     return invocation->operands.count || option_is_given(invocation, "write-bem") ||
            diagnostics_error(job->diagnostics, NOWHERE,
                              "name a program, or give --write-bem; see 'tta image --help'");
@@ -88,6 +126,14 @@ static bool make_instruction_image(Job *job, const char *path)
     Image image;
     if (!image_encode(job->arena, job->encoding, job->program, &image, job->diagnostics))
         return false;
+    if (option_is_given(job->invocation, "compress")) {
+        const Dictionary *dictionary = dictionary_create(job->arena, job->encoding, &image);
+        diagnostics_add(job->diagnostics, SEVERITY_NOTE, NOWHERE,
+                        "an instruction has %u bits in place of %u, and the dictionary %" PRIu64 " in all",
+                        dictionary->packed.width_bits, image.width_bits, dictionary->table_bits);
+        image = dictionary->packed;
+    }
+    job->instruction_bits = image.width_bits;
     image_format(&image, job->format, false, arena_format(job->arena, "%s_imem_image", job->entity),
                  add_file(job, path));
     return true;
@@ -96,6 +142,7 @@ static bool make_instruction_image(Job *job, const char *path)
 static bool make_data_image(Job *job, const char *path)
 {
     Image image;
+    job->data.first_address = job->data_starts[job->data.space];
     if (!image_encode_data(job->arena, job->program, job->data, &image, job->diagnostics))
         return false;
     const char *package = arena_format(job->arena, "%s_%s_image", job->entity,
@@ -125,16 +172,16 @@ static bool make_folder(Job *job, const char *folder, const char *program_path)
                                              suffix_of(job->format))))
         return false;
     for (job->data.space = 0; job->data.space < job->machine->spaces.count; job->data.space++)
-        if (is_data_space(job->machine, job->data.space) &&
+        if (is_data_space(job->machine, job->data.space) && !option_is_given(job->invocation, "no-data") &&
             !make_data_image(job, arena_format(arena, "%s_%s%s", stem,
                                                job->machine->spaces.items[job->data.space].name,
                                                suffix_of(job->data_format))))
             return false;
     text_format(add_file(job, arena_format(arena, "%s/%s_imem_mau_pkg.vhdl", folder, job->entity)),
                 "package %s_imem_mau is\n  constant IMEMMAUWIDTH : positive := %u;\nend %s_imem_mau;\n",
-                job->entity, job->encoding->width_bits, job->entity);
+                job->entity, job->instruction_bits, job->entity);
     text_format(add_file(job, arena_format(arena, "%s/%s_imem_mau_pkg.vh", folder, job->entity)),
-                "parameter IMEMMAUWIDTH = %u\n", job->encoding->width_bits);
+                "parameter IMEMMAUWIDTH = %u\n", job->instruction_bits);
     return mkdir(folder, 0777) == 0 || errno == EEXIST ||
            diagnostics_error(job->diagnostics, (Place){folder, 0}, "cannot make this folder: %s",
                              strerror(errno));
@@ -151,16 +198,37 @@ static bool encode(Job *job, const char *path, const char *output)
     return job->data.space == NO_ID ? make_instruction_image(job, output) : make_data_image(job, output);
 }
 
+static bool read_image(const Job *job, const char *path, ImageFormat format, uint32_t width_bits,
+                       Image *image)
+{
+    Text text = {.arena = job->arena};
+    return file_read(path, &text, job->diagnostics) &&
+           image_parse(job->arena, format, width_bits, path, text_string(&text), text.length, image,
+                       job->diagnostics);
+}
+
+static bool read_instructions(const Job *job, const char *path, Image *image)
+{
+    const char *source = option_value(job->invocation, "dictionary", NULL);
+    if (!source)
+        return read_image(job, path, job->format, job->encoding->width_bits, image);
+    const Program *program = program_load(job->arena, job->machine, source, job->diagnostics);
+    const Dictionary *dictionary =
+        program ? dictionary_of_program(job->arena, program, job->diagnostics) : NULL;
+    Image packed;
+    return dictionary && read_image(job, path, job->format, dictionary->packed.width_bits, &packed) &&
+           dictionary_expand(job->arena, dictionary, &packed, path, image, job->diagnostics);
+}
+
 static bool decode(Job *job, const char *path, const char *output)
 {
     bool is_data = job->data.space != NO_ID;
-    uint32_t width_bits = is_data ? job->data.row_maus * job->machine->spaces.items[job->data.space].mau_bits
-                                  : job->encoding->width_bits;
-    Text text = {.arena = job->arena};
+    job->data.first_address = is_data ? job->data_starts[job->data.space] : 0;
     Image image;
-    if (!file_read(path, &text, job->diagnostics) ||
-        !image_parse(job->arena, is_data ? job->data_format : job->format, width_bits, path,
-                     text_string(&text), text.length, &image, job->diagnostics))
+    if (is_data
+            ? !read_image(job, path, job->data_format,
+                          job->data.row_maus * job->machine->spaces.items[job->data.space].mau_bits, &image)
+            : !read_instructions(job, path, &image))
         return false;
     Program program = {.machine = job->machine};
     if (is_data)
@@ -190,6 +258,11 @@ static int run(Invocation *invocation)
         if (!(option_is_given(invocation, "decode") ? decode : encode)(
                 &job, *path, option_value(invocation, "output", "-")))
             return STATUS_FAILURE;
+    StringArray paths = {0};
+    ARRAY_EACH (file, job.files)
+        ARRAY_PUSH(job.arena, paths, file->path);
+    if (!file_check_outputs(paths, invocation->inputs, job.diagnostics))
+        return STATUS_FAILURE;
     ARRAY_EACH (file, job.files)
         if (!file_write(file->path, text_string(&file->text), file->text.length, job.diagnostics))
             return STATUS_FAILURE;
@@ -214,13 +287,18 @@ const Command image_command = {
             {"data", 0, "SPACE", "the image of that data space, in place of the instructions"},
             {"data-format", 0, "FORMAT", "of data images, if it differs"},
             {"row-maus", 'w', "N", "MAUs in a row of a data image (default 1)"},
-            {"data-start", 0, "ADDRESS", "the first address of data images (default 0)"},
+            {"data-start", 0, "ADDRESS",
+             "the first address of data images (default 0); or SPACE,ADDRESS,..."},
             {"folder", 'd', "FOLDER", "write every image there, and the HDL packages"},
+            {"no-data", 0, NULL, "with --folder: leave the data images out"},
             {"entity", 'e', "NAME", "the prefix of HDL packages (default tta0)"},
+            {"compress", 0, NULL, "by a dictionary, for the core of 'tta rtl --compress'"},
             {"bem", 'b', "FILE", "use this encoding, not the default one"},
             {"write-bem", 0, "FILE", "write the encoding as a BEM file"},
             {"decode", 0, NULL, "the argument is an image: print it as assembly"},
+            {"dictionary", 0, "FILE", "with --decode: the image is compressed, by this program's dictionary"},
             {0}},
+    .other_output = "write-bem",
     .most_operands = 1,
     .run = run,
 };

@@ -1,4 +1,5 @@
 /* tta info: a machine at a glance. */
+#include "machine/osal.h"
 #include "report/drawing.h"
 #include "support/bits.h"
 #include "tools/tta/command.h"
@@ -142,14 +143,18 @@ static int run(Invocation *invocation)
     print_files(machine);
     print_templates(machine);
     print_spaces(machine);
+    Text modules = {.arena = invocation->arena};
+    osal_list_modules(machine, &modules);
+    if (modules.length)
+        printf("\nModules, with the operations that come from each\n%s", text_string(&modules));
     return STATUS_SUCCESS;
 }
 
 const Command info_command = {
     .summary = "describe a machine",
     .usage = "-a MACHINE.adf [--svg]",
-    .description =
-        "Prints a machine's buses, units, operations, register files, templates and address spaces.\n",
+    .description = "Prints a machine's buses, units, operations, register files, templates, address spaces "
+                   "and modules.\n",
     .example = "  tta info -a machine.adf\n  tta info -a machine.adf --svg > machine.svg\n",
     .adf = ADF_REQUIRED,
     .options = (const CommandOption[]){{"svg", 0, NULL, "draw the machine instead"}, {0}},

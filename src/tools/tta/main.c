@@ -33,8 +33,7 @@ static int run_command(const char *name, const Command *command, int count, char
     Diagnostics *diagnostics = invocation->diagnostics;
     if (!command_parse(name, command, count, arguments, invocation))
         return diagnostics->error_count ? STATUS_USAGE : STATUS_SUCCESS;
-    const char *adf = command->adf == ADF_NONE ? NULL : option_value(invocation, "adf", NULL);
-    if (adf && !(invocation->machine = machine_load(invocation->arena, adf, diagnostics)))
+    if (!command_open_inputs(command, invocation))
         return STATUS_FAILURE;
     int status = command->run(invocation);
     return status == STATUS_SUCCESS && diagnostics->error_count ? STATUS_FAILURE : status;

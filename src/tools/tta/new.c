@@ -1,6 +1,7 @@
 /* tta new: a machine from a few numbers, or from a seed. */
 #include "machine/edit/edit.h"
 #include "machine/edit/recipe.h"
+#include "machine/vector.h"
 #include "tools/tta/command.h"
 
 #include <inttypes.h>
@@ -28,6 +29,7 @@ static const struct {
     {"writes", offsetof(Recipe, write_ports), 1, 16, false},
     {"predicates", offsetof(Recipe, predicates), 0, 64, false},
     {"delay-slots", offsetof(Recipe, delay_slots), 0, 32, false},
+    {"vector", offsetof(Recipe, vector_bits), VECTOR_LEAST_BITS, VECTOR_MOST_BITS, true},
 };
 
 static bool read_recipe(Invocation *invocation, Recipe *recipe)
@@ -48,6 +50,8 @@ static bool read_recipe(Invocation *invocation, Recipe *recipe)
         return diagnostics_error(diagnostics, NOWHERE, "--endian takes little or big, not '%s'", order);
     if (recipe->word_bits != 32 && recipe->word_bits != 64)
         return diagnostics_error(diagnostics, NOWHERE, "--word takes 32 or 64");
+    if (recipe->vector_bits & (recipe->vector_bits - 1))
+        return diagnostics_error(diagnostics, NOWHERE, "--vector takes a power of two");
     if (order)
         recipe->little_endian = strcmp(order, "little") == 0;
     if (recipe->word_bits == 64 && !recipe->little_endian) {
@@ -115,11 +119,13 @@ const Command new_command = {
             {"writes", 0, "N", "write ports of each file (1)"},
             {"predicates", 0, "N", "guard registers (2); 0 gives branch operations instead"},
             {"delay-slots", 0, "N", "delay slots (2)"},
+            {"vector", 0, "BITS", "vector units, buses and registers of 32 to 1024 bits (none)"},
             {"word", 0, "BITS", "32 or 64 (32)"},
             {"endian", 0, "ORDER", "little or big (little)"},
             {"memory", 0, "BYTES", "data memory (1048576)"},
             {"comment", 0, "TEXT", "a comment for the top of the file"},
-            {"random", 0, "SEED", "draw the machine; only --word, --endian and --memory still apply"},
+            {"random", 0, "SEED",
+             "draw the machine; only --word, --endian, --memory and --vector still apply"},
             {"print-edits", 0, NULL, "write the edits that make the machine, not the ADF"},
             {0}},
     .most_operands = UINT32_MAX,

@@ -10,11 +10,10 @@ static int run(Invocation *invocation)
     if (!option_number(invocation, "suggestions", 0, SUGGESTION_LIMIT, &limit))
         return STATUS_USAGE;
     Study study;
-    Adf adf;
     Text page = {.arena = invocation->arena};
-    if (!option_study(invocation, invocation->operands, true, &study, &adf) ||
-        !study_begin(invocation->arena, &study, &adf, invocation->diagnostics) ||
-        !report_format(&study, &adf, (uint32_t)limit, &page, invocation->diagnostics))
+    if (!option_study(invocation, invocation->operands, true, &study) ||
+        !study_begin(invocation->arena, &study, &invocation->adf, invocation->diagnostics) ||
+        !report_format(&study, &invocation->adf, (uint32_t)limit, &page, invocation->diagnostics))
         return STATUS_FAILURE;
     return command_write_output(invocation, &page);
 }
@@ -26,7 +25,7 @@ const Command report_command = {
         "Writes one HTML page: the machine coloured by use, the cycles by function, each hot loop's "
         "schedule\n"
         "beside its source, and changes to the machine, each measured by compiling for it. A PROGRAM is one\n"
-        "file of C, bitcode, assembly or TPEF.\n",
+        "file of C, bitcode, assembly or TPEF; or the folder of a suite, for all its programs.\n",
     .example = "  tta report -a machine.adf -o report.html filter.c\n",
     .adf = ADF_REQUIRED,
     .options = (const CommandOption[]){{"output", 'o', "FILE", "where to write the page (standard output)"},

@@ -1,7 +1,6 @@
 /* tta test: regression suites, and generated tests for hardware. */
 #include "suite/generate.h"
 #include "suite/suite.h"
-#include "support/file.h"
 #include "tools/tta/shared_options.h"
 
 enum { LISTED_PART_LIMIT = 12 };
@@ -81,6 +80,9 @@ static int run(Invocation *invocation)
     Printer printer = {arena, &suite, option_is_given(invocation, "quiet")};
     SuiteOptions options = {.only = option_values(invocation, "only"),
                             .updates = option_is_given(invocation, "update"),
+                            .skips_verifying = option_is_given(invocation, "no-verify"),
+                            .uses_rtl = option_is_given(invocation, "rtl"),
+                            .files_read = &invocation->inputs,
                             .on_case = print_case,
                             .context = &printer};
     if (!suite_load(arena, folder, option_values(invocation, "adf"), &suite, diagnostics))
@@ -95,7 +97,7 @@ static int run(Invocation *invocation)
     if (junit_path) {
         Text junit = {.arena = arena};
         suite_format_junit(&suite, cases, &junit);
-        file_write(junit_path, junit.bytes, junit.length, diagnostics);
+        command_write_file(invocation, junit_path, &junit);
     }
     return summarise(cases, options.updates);
 }
@@ -115,6 +117,8 @@ const Command test_command = {
             {"adf", 'a', "FILE", "a machine to use in place of the suite's; may be repeated"},
             {"only", 0, "PATTERN", "only the cases that match, such as 'dsp6/*'; may be repeated"},
             {"update", 0, NULL, "accept cycles and sizes, and write missing .expected files"},
+            VERIFY_OPTION,
+            {"rtl", 0, NULL, "also run each case on the machine's Verilog, in step"},
             {"tolerance", 0, "PERCENT", "how much worse a figure may be (the suite's, or 2)"},
             {"junit", 0, "FILE", "write the results as JUnit XML"},
             {"quiet", 'q', NULL, "print only failures and the sum"},
@@ -122,6 +126,7 @@ const Command test_command = {
             {"seed", 0, "N", "for --generate (1)"},
             RUNNER_OPTIONS,
             {0}},
+    .other_output = "junit",
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

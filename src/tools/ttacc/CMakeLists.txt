@@ -1,6 +1,5 @@
-add_executable(ttacc main.c options.c)
-target_compile_definitions(ttacc PRIVATE TTA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ttacc PRIVATE tta_compile)
+add_executable(ttacc main.c)
+target_link_libraries(ttacc PRIVATE tta_suite)
 
 add_executable(write_tceops write_tceops.c ${PROJECT_SOURCE_DIR}/src/compile/front/tceops.c)
 set_target_properties(write_tceops PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

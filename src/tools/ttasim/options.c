@@ -1,5 +1,7 @@
 #include "tools/ttasim/options.h"
 
+#include "sim/memory_model.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
@@ -10,16 +12,26 @@
 #include <unistd.h>
 
 static const char help[] =
-    "Usage: ttasim -a MACHINE.adf -p PROGRAM.tpef [OPTION...]\n\n"
+    "Usage: ttasim -a MACHINE.adf -p PROGRAM.tpef [OPTION...] [-- ARGUMENT...]\n\n"
     "Runs a program on a transport triggered machine, cycle for cycle. Standard output is the program's.\n\n"
     "  -a, --adf FILE            the machine\n"
     "  -p, --program FILE        the program: TPEF, or assembly if the name ends in .tceasm or .s\n"
     "      --max-cycles N        stop after N cycles\n"
+    "      --memory MODEL        wait states, banks, caches and slow streams, as in @data:wait=2; may be "
+    "repeated\n"
     "      --strict              fault on what hardware would get wrong in silence\n"
+    "      --junk SEED           start with junk in registers, and in memory that the image does not cover\n"
+    "\nWhat the program's C library gets, besides the arguments after '--':\n"
+    "      --stdin FILE          its standard input; '-' is ttasim's own (default: empty)\n"
+    "      --folder FOLDER       it may read and write the files in this folder; may be repeated\n"
+    "      --read-only-folder FOLDER  it may read them\n"
+    "      --no-host             nothing, as on hardware\n"
     "\nScripts and debugging, in Tcl ('help' lists the commands):\n"
     "  -e, --execute-script TEXT run these commands instead of the program\n"
     "  -d, --debugmode           read commands from standard input\n"
     "      --no-debugmode        do not (the default)\n"
+    "      --openasip            as OpenASIP's: run, then read commands; errors go to standard output, with "
+    "status 0\n"
     "\nReports and traces (the FILE '-' is standard output):\n"
     "      --stats-json FILE     cycles, and the use of each bus, socket, unit, operation and port\n"
     "      --profile[=FILE]      cycles by function, block and source line (default: standard error)\n"
@@ -29,9 +41,10 @@ static const char help[] =
     "      --bus-trace FILE      a line for each cycle, with the value on each bus\n"
     "      --vcd FILE            buses, ports and registers, for GTKWave\n"
     "\nEngines, which all give the same results:\n"
-    "      --engine NAME         interpret, translate, or auto (the default): translate in the background\n"
+    "      --engine NAME         interpret, translate, or auto (the default): translate in the background;\n"
+    "                            or rtl: also run the machine's Verilog, and fault where it differs\n"
     "  -q, --quick               the same as --engine auto\n"
-    "      --translate-threshold N    translate a block once it has run N times (default 2000)\n"
+    "      --translate-threshold N    translate a block once it has run N times (default 20000)\n"
     "      --skip-translations A-B    interpret the translations numbered A to B, to bisect a fault\n"
     "      --log-translations    list each translation on standard error\n"
     "\n  -h, --help                print this text\n"
@@ -42,8 +55,15 @@ static const char help[] =
 
 enum {
     OPTION_MAX_CYCLES = 256,
+    OPTION_MEMORY,
     OPTION_STRICT,
+    OPTION_JUNK,
+    OPTION_STDIN,
+    OPTION_FOLDER,
+    OPTION_READ_ONLY_FOLDER,
+    OPTION_NO_HOST,
     OPTION_NO_DEBUG_MODE,
+    OPTION_OPENASIP,
     OPTION_ENGINE,
     OPTION_THRESHOLD,
     OPTION_SKIP,
@@ -63,10 +83,17 @@ static const struct option long_options[] = {
     {"callgrind", required_argument, NULL, OPTION_OUTPUT + OUTPUT_CALLGRIND},
     {"bus-trace", required_argument, NULL, OPTION_OUTPUT + OUTPUT_BUS_TRACE},
     {"vcd", required_argument, NULL, OPTION_OUTPUT + OUTPUT_VCD},
+    {"memory", required_argument, NULL, OPTION_MEMORY},
     {"strict", no_argument, NULL, OPTION_STRICT},
+    {"junk", required_argument, NULL, OPTION_JUNK},
+    {"stdin", required_argument, NULL, OPTION_STDIN},
+    {"folder", required_argument, NULL, OPTION_FOLDER},
+    {"read-only-folder", required_argument, NULL, OPTION_READ_ONLY_FOLDER},
+    {"no-host", no_argument, NULL, OPTION_NO_HOST},
     {"execute-script", required_argument, NULL, 'e'},
     {"debugmode", no_argument, NULL, 'd'},
     {"no-debugmode", no_argument, NULL, OPTION_NO_DEBUG_MODE},
+    {"openasip", no_argument, NULL, OPTION_OPENASIP},
     {"engine", required_argument, NULL, OPTION_ENGINE},
     {"quick", no_argument, NULL, 'q'},
     {"translate-threshold", required_argument, NULL, OPTION_THRESHOLD},
@@ -95,13 +122,15 @@ static bool parse_number(const char *name, const char *text, uint64_t *number, D
 
 static bool parse_engine(const char *text, Engine *engine, Diagnostics *diagnostics)
 {
-    static const char *const names[] = {
-        [ENGINE_INTERPRET] = "interpret", [ENGINE_AUTO] = "auto", [ENGINE_TRANSLATE] = "translate"};
+    static const char *const names[] = {[ENGINE_INTERPRET] = "interpret",
+                                        [ENGINE_AUTO] = "auto",
+                                        [ENGINE_TRANSLATE] = "translate",
+                                        [ENGINE_RTL] = "rtl"};
     for (*engine = 0; *engine < COUNT_OF(names); ++*engine)
         if (strcmp(text, names[*engine]) == 0)
             return true;
-    return diagnostics_error(diagnostics, NOWHERE, "--engine takes interpret, translate or auto, not '%s'",
-                             text);
+    return diagnostics_error(diagnostics, NOWHERE,
+                             "--engine takes interpret, translate, auto or rtl, not '%s'", text);
 }
 
 static bool parse_skipped(const char *text, SimulatorOptions *options, Diagnostics *diagnostics)
@@ -137,9 +166,30 @@ static bool take_option(int option, const char *value, Options *options, Diagnos
     case 'd':
     case OPTION_NO_DEBUG_MODE:
         options->script.reads_commands = options->script.always_steps = option == 'd';
+        options->refuses_commands = option != 'd';
+        return true;
+    case OPTION_OPENASIP:
+        return options->script.follows_openasip = true;
+    case OPTION_MEMORY:
+        session->simulator.memory_model =
+            memory_model_join(diagnostics->arena, session->simulator.memory_model, value);
         return true;
     case OPTION_STRICT:
         return session->is_strict = true;
+    case OPTION_JUNK:
+        session->simulator.has_junk = true;
+        return parse_number("junk", value, &session->simulator.junk_seed, diagnostics);
+    case OPTION_STDIN:
+        session->simulator.host.input_path = value;
+        return true;
+    case OPTION_FOLDER:
+        ARRAY_PUSH(diagnostics->arena, session->simulator.host.folders, value);
+        return true;
+    case OPTION_READ_ONLY_FOLDER:
+        ARRAY_PUSH(diagnostics->arena, session->simulator.host.read_only_folders, value);
+        return true;
+    case OPTION_NO_HOST:
+        return session->simulator.host.is_absent = true;
     case OPTION_MAX_CYCLES:
         return parse_number("max-cycles", value, &session->max_cycles, diagnostics);
     case 'q':
@@ -178,7 +228,7 @@ static bool has_piped_input(void)
 bool options_parse(int count, char **arguments, Options *options, Diagnostics *diagnostics)
 {
     *options = (Options){.session = {.max_cycles = UINT64_MAX, .simulator = {.engine = ENGINE_AUTO}}};
-    for (int option; (option = getopt_long(count, arguments, ":a:p:e:dqh", long_options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(count, arguments, "+:a:p:e:dqh", long_options, NULL)) != -1;) {
         if (option == '?' || option == ':')
             return diagnostics_error(diagnostics, NOWHERE,
                                      option == ':' ? "option '%s' needs a value; see 'ttasim --help'"
@@ -189,10 +239,21 @@ bool options_parse(int count, char **arguments, Options *options, Diagnostics *d
         if (options->has_answered)
             return true;
     }
-    if (optind < count)
-        return diagnostics_error(diagnostics, NOWHERE,
-                                 "unexpected argument '%s': give the machine with -a and the program with -p",
-                                 arguments[optind]);
+    if (optind < count && strcmp(arguments[optind - 1], "--") != 0)
+        return diagnostics_error(
+            diagnostics, NOWHERE,
+            "unexpected argument '%s': give the machine with -a and the program with -p, "
+            "and the program's own arguments after --",
+            arguments[optind]);
+    options->session.simulator.host.program_name = options->program;
+    for (; optind < count; optind++)
+        ARRAY_PUSH(diagnostics->arena, options->session.simulator.host.arguments, arguments[optind]);
+    if (options->script.follows_openasip) {
+        options->script.reads_commands = !options->refuses_commands;
+        options->script.script = options->script.script ? options->script.script
+                                 : options->program     ? "run"
+                                                        : "";
+    }
     if (!options->program && !options->script.script && has_piped_input())
         options->script.reads_commands = true;
     bool has_commands = options->script.script || options->script.reads_commands;

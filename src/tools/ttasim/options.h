@@ -7,6 +7,7 @@ typedef struct {
     const char *adf, *program;
     SessionOptions session;
     ScriptOptions script;
+    bool refuses_commands;
     bool has_answered; /* --help or --version was printed, and nothing is left to do */
 } Options;
 

@@ -47,9 +47,9 @@ void overflowing(void)
 }
 
 // CHECK-LABEL: function search
-// CHECK: back 83%
+// CHECK: back 83.
 // OFF-LABEL: function search
-// OFF: back 97%
+// OFF: back 96.
 int *search(int *place, int key)
 {
     while (*place < key)
@@ -58,7 +58,7 @@ int *search(int *place, int key)
 }
 
 // CHECK-LABEL: function counted
-// CHECK: back 97%
+// CHECK: back 96.
 void counted(int count)
 {
     for (int i = 0; i < count; i++)

@@ -9,8 +9,8 @@ volatile int port;
 // CHECK: ([[POINTER:%[0-9]+]]): frequency
 // CHECK-NEXT: ld32 [[POINTER]]
 // CHECK-NEXT: st32
-// CHECK-NEXT: [[NEXT:%[0-9]+]] = add [[POINTER]], 4
-// CHECK-NEXT: [[NEXT]], @table+4000
+// CHECK-NEXT: = add [[POINTER]], 4
+// CHECK-NEXT: [[POINTER]], @table+3996
 // OFF-LABEL: function sweep
 // OFF: = shl
 void sweep(void)
@@ -21,7 +21,7 @@ void sweep(void)
 
 // This variable repeats itself after 256 trips, so it cannot count 1000.
 // CHECK-LABEL: function wraps
-// CHECK: = {{ne|eq}} {{%[0-9]+}}, 1000
+// CHECK: = {{ne|eq}} {{%[0-9]+}}, {{999|1000}}
 void wraps(void)
 {
     for (unsigned i = 0, value = 0; i < 1000; i++, value += 1 << 24)

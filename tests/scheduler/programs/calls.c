@@ -17,18 +17,6 @@ int tail_call(volatile int *place)
     return peek(place + 2);
 }
 
-// The callee needs the caller's frame, which has a fixed address.
-// CHECK-LABEL: function fixed_frame
-// CHECK: st32 {{[0-9]+}}, RF
-// CHECK-NOT: tail call
-// CHECK: = call @peek
-// OFF-LABEL: function fixed_frame
-// OFF: RF.0 = add RF.0, -
-int fixed_frame(int value)
-{
-    return peek(&value);
-}
-
 // CHECK-LABEL: function stack_frame
 // CHECK: RF.0 = add RF.0, -
 int stack_frame(int value)

@@ -37,7 +37,7 @@ void split_at_calls(void)
 // CHECK-NEXT: [[LOOP]](%{{.*}}):
 // CHECK: branch if
 // CHECK-NEXT: -> [[LOOP]]({{.*}}) jump true back
-// CHECK-NEXT: -> n{{[0-9]+}} {{jump|fall-through}} false {{[0-9]+}}%
+// CHECK-NEXT: -> n{{[0-9]+}} {{jump|fall-through}} false {{[0-9.]+}}%
 // DOT-LABEL: digraph "back_edge"
 // DOT: n2 -> n2 [label="jump true back
 void back_edge(int count)
@@ -87,7 +87,7 @@ end:
 // CHECK-NEXT: jump true
 // CHECK-NEXT: fall-through false
 // CHECK: indirect
-// CHECK-COUNT-8: -> n{{[0-9]+}} jump 12%
+// CHECK-COUNT-8: -> n{{[0-9]+}} jump 12.5%
 // CHECK-COUNT-8: address taken
 void jump_table(int which)
 {

@@ -1,102 +1,16 @@
 // OpenASIP's behaviour macros, on top of ttaplugin.h, so that a module's .cc file builds as it is.
 #ifndef TTA_OSAL_HH
 #define TTA_OSAL_HH
+#include "Conversion.hh"
+#include "SimValue.hh"
 #include "ttaplugin.h"
 
 #include <cassert>
-#include <cmath>
 #include <cstdlib>
-#include <cstring>
 #include <iostream>
 #include <new>
-#include <sstream>
-#include <stdexcept>
-#include <string>
-#include <type_traits>
+#include <utility>
 #include <vector>
-
-typedef uint8_t Byte;
-typedef uint16_t HalfWord;
-typedef uint32_t Word, UIntWord;
-typedef int32_t SIntWord, SignedWord;
-typedef uint64_t ULongWord, LongWord;
-typedef int64_t SLongWord, SignedLongWord;
-typedef float FloatWord;
-typedef double DoubleWord;
-typedef std::string TCEString;
-const int BYTE_BITWIDTH = 8, WORD_BITWIDTH = 32, INT_WORD_SIZE = 32;
-
-namespace tta_osal {
-template <class To, class From> To reinterpret(From from)
-{
-    To to = 0;
-    std::memcpy(&to, &from, sizeof to < sizeof from ? sizeof to : sizeof from);
-    return to;
-}
-
-inline ULongWord zero_extend(ULongWord value, int width) { return width >= 64 ? value : value & ((1ULL << width) - 1); }
-inline SLongWord sign_extend(ULongWord value, int width)
-{
-    return width >= 64 ? (SLongWord)value : (SLongWord)(value << (64 - width)) >> (64 - width);
-}
-} // namespace tta_osal
-
-class HalfFloatWord {
-public:
-    HalfFloatWord() : bits(0) {}
-    explicit HalfFloatWord(uint16_t binary) : bits(binary) {}
-    explicit HalfFloatWord(float value) : bits(tta_osal::reinterpret<uint16_t>((_Float16)value)) {}
-    operator float() const { return (float)tta_osal::reinterpret<_Float16>(bits); }
-    uint16_t getBinaryRep() const { return bits; }
-
-private:
-    uint16_t bits;
-};
-
-// The contents of a port. Assignment keeps the port's width.
-class SimValue {
-public:
-    explicit SimValue(int width = 64) : bits(0), width_bits(width) {}
-    SimValue(ULongWord value, int width) : bits(tta_osal::zero_extend(value, width)), width_bits(width) {}
-    SimValue(const SimValue &) = default;
-
-    template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer> || std::is_enum_v<Integer>>>
-    SimValue &operator=(Integer value) { return set((ULongWord)value); }
-    SimValue &operator=(const SimValue &other) { return set(other.bits); }
-    SimValue &operator=(HalfFloatWord value) { return set(value.getBinaryRep()); }
-    SimValue &operator=(float value) { return set(tta_osal::reinterpret<uint32_t>(value)); }
-    SimValue &operator=(double value) { return set(tta_osal::reinterpret<uint64_t>(value)); }
-    operator ULongWord() const { return bits; }
-
-    int width() const { return width_bits; }
-    SIntWord intValue() const { return (SIntWord)sLongWordValue(); }
-    SIntWord sIntWordValue() const { return intValue(); }
-    UIntWord unsignedValue() const { return (UIntWord)bits; }
-    UIntWord uIntWordValue() const { return (UIntWord)bits; }
-    SLongWord sLongWordValue() const { return tta_osal::sign_extend(bits, width_bits); }
-    ULongWord uLongWordValue() const { return bits; }
-    HalfFloatWord halfFloatWordValue() const { return HalfFloatWord((uint16_t)bits); }
-    FloatWord floatWordValue() const { return tta_osal::reinterpret<float>((uint32_t)bits); }
-    DoubleWord doubleWordValue() const { return tta_osal::reinterpret<double>(bits); }
-
-    // Element 0 is the least significant.
-    ULongWord element(int index, int width) const { return tta_osal::zero_extend(bits >> index * width, width); }
-    void setElement(int index, int width, ULongWord value)
-    {
-        ULongWord mask = tta_osal::zero_extend(~0ULL, width) << index * width;
-        set((bits & ~mask) | (value << index * width & mask));
-    }
-
-private:
-    SimValue &set(ULongWord value)
-    {
-        bits = tta_osal::zero_extend(value, width_bits);
-        return *this;
-    }
-
-    ULongWord bits;
-    int width_bits;
-};
 
 class Memory {
 public:
@@ -114,38 +28,100 @@ public:
     void writeLE(ULongWord address, int size, ULongWord data) { unit->store(unit, address, size, true, data); }
     void writeBE(ULongWord address, int size, ULongWord data) { unit->store(unit, address, size, false, data); }
 
+    template <class Real> using IfReal = std::enable_if_t<std::is_floating_point_v<Real>>;
+    template <class Real> IfReal<Real> read(ULongWord address, Real &data) { load_real(address, isLittleEndian(), data); }
+    template <class Real> IfReal<Real> readLE(ULongWord address, Real &data) { load_real(address, true, data); }
+    template <class Real> IfReal<Real> readBE(ULongWord address, Real &data) { load_real(address, false, data); }
+    template <class Real> IfReal<Real> write(ULongWord address, Real data) { store_real(address, isLittleEndian(), data); }
+    template <class Real> IfReal<Real> writeLE(ULongWord address, Real data) { store_real(address, true, data); }
+    template <class Real> IfReal<Real> writeBE(ULongWord address, Real data) { store_real(address, false, data); }
+
 private:
     template <class Data> void load(ULongWord address, int size, bool little_endian, Data &data)
     {
         data = unit->load(unit, address, size, little_endian);
     }
+    template <class Real> void load_real(ULongWord address, bool little_endian, Real &data)
+    {
+        data = tta_osal::reinterpret<Real>(unit->load(unit, address, maus_of(sizeof data), little_endian));
+    }
+    template <class Real> void store_real(ULongWord address, bool little_endian, Real data)
+    {
+        unit->store(unit, address, maus_of(sizeof data), little_endian, tta_osal::reinterpret<ULongWord>(data));
+    }
+    // A unit with no memory is told so by the access.
+    uint32_t maus_of(size_t bytes) const { return unit->mau_bits ? (8 * bytes - 1) / unit->mau_bits + 1 : 1; }
 
     TtaUnit *unit;
+};
+
+namespace tta_osal {
+// The unit whose behaviour this thread is running.
+inline thread_local TtaUnit *running_unit;
+
+struct OutputBuffer : std::streambuf {
+    std::streamsize xsputn(const char *bytes, std::streamsize length) override
+    {
+        if (running_unit)
+            running_unit->print(running_unit, bytes, length);
+        return length;
+    }
+    int overflow(int character) override
+    {
+        char byte = (char)character;
+        xsputn(&byte, character != traits_type::eof());
+        return traits_type::not_eof(character);
+    }
+};
+} // namespace tta_osal
+
+// What OpenASIP's behaviours hand to runtimeError.
+inline const struct Operation {} parent_;
+
+struct OperationGlobals {
+    [[noreturn]] static void runtimeError(const char *message, const char *, int, const Operation &)
+    {
+        throw std::runtime_error(message);
+    }
+    // One stream, so that std::hex lasts from call to call. With a destructor it would keep the plug-in loaded.
+    static std::ostream &outputStream()
+    {
+        struct Stream : tta_osal::OutputBuffer, std::ostream {
+            Stream() : std::ostream(this) {}
+        };
+        alignas(Stream) static thread_local char room[sizeof(Stream)];
+        static thread_local Stream *stream = new (room) Stream;
+        return *stream;
+    }
+};
+
+// Standard output is the program's alone.
+struct Application {
+    static std::ostream &logStream() { return std::cerr; }
+    static std::ostream &warningStream() { return std::cerr; }
+    static std::ostream &errorStream() { return std::cerr; }
+    static int verboseLevel() { return 0; }
+    [[noreturn]] static void abortProgram() { throw std::runtime_error("its behaviour aborted"); }
 };
 
 // Lives for one call of a behaviour.
 class OperationContext {
 public:
-    OperationContext(TtaUnit *owner, void *own_state) : unit(owner), state(own_state), own_memory(owner) {}
-    ~OperationContext()
-    {
-        if (!stream)
-            return;
-        std::string text = stream->str();
-        unit->print(unit, text.data(), text.size());
-        delete stream;
-    }
+    OperationContext(TtaUnit *owner, void *own_state)
+        : unit(owner), state(own_state), own_memory(owner), caller(std::exchange(tta_osal::running_unit, owner)) {}
+    OperationContext(const OperationContext &) = delete;
+    ~OperationContext() { tta_osal::running_unit = caller; }
     Memory &memory() { return own_memory; }
     ULongWord cycleCount() const { return unit->cycle; }
     TCEString functionUnitName() const { return unit->name; }
-    std::ostream &output() { return stream ? *stream : *(stream = new std::ostringstream); }
+    int contextId() const { return (int)unit->id; }
 
     TtaUnit *const unit;
     void *const state;
 
 private:
     Memory own_memory;
-    std::ostringstream *stream = nullptr;
+    TtaUnit *caller;
 };
 
 namespace tta_osal {
@@ -191,21 +167,41 @@ template <class Behavior> void run(const uint64_t *in, uint64_t *out, void *stat
     const uint32_t inputs = unit->input_count, count = inputs + unit->output_count, limit = 64;
     alignas(SimValue) char room[limit][sizeof(SimValue)];
     SimValue *io[limit];
-    for (uint32_t i = 0; i < count; i++)
-        io[i] = new (room[i]) SimValue(i < inputs ? in[i] : 0, (int)unit->port_bits[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        io[i] = new (room[i]) SimValue(i < inputs ? *in++ : 0, (int)unit->port_bits[i]);
+        if (unit->operand_bits[i] > 64 && !unit->little_endian)
+            io[i]->count_elements_from(unit->operand_bits[i]);
+        for (uint32_t word = 1; i < inputs && 64 * word < unit->operand_bits[i]; word++)
+            io[i]->upper_word(word) = *in++;
+    }
     guarded(unit, state, [&](OperationContext &context) { Behavior().tta_trigger(io, context); });
-    for (uint32_t i = inputs; i < count; i++)
-        out[i - inputs] = *io[i];
+    for (uint32_t i = inputs; i < count; i++) {
+        *out++ = io[i]->uLongWordValue();
+        for (uint32_t word = 1; 64 * word < unit->operand_bits[i]; word++)
+            *out++ = io[i]->upper_word(word);
+    }
 }
 
-inline void take_result(SimValue &argument, ULongWord value) { argument = value; }
-template <class Input> void take_result(const Input &, ULongWord) {}
+template <class Argument> ULongWord operand_value(const Argument &argument)
+{
+    if constexpr (is_integer<Argument>)
+        return argument;
+    else
+        return (SimValue() = argument).uLongWordValue();
+}
+
+inline uint32_t operand_bits(const SimValue &argument) { return argument.width(); }
+template <class Number> uint32_t operand_bits(const Number &) { return 64; }
+
+inline void take_result(SimValue &argument, ULongWord value, uint32_t width) { argument.setElement(0, width, value); }
+template <class Input> void take_result(const Input &, ULongWord, uint32_t) {}
 
 template <class... Arguments> void execute(TtaUnit *unit, const char *name, Arguments &&...arguments)
 {
-    uint64_t operands[] = {(SimValue() = arguments).uLongWordValue()...};
-    uint32_t inputs = unit->execute(unit, name, operands, sizeof...(arguments)), position = 0;
-    ((position >= inputs ? take_result(arguments, operands[position]) : void(), position++), ...);
+    uint64_t operands[] = {operand_value(arguments)...};
+    uint32_t widths[] = {operand_bits(arguments)...}, position = 0;
+    uint32_t inputs = unit->execute_with_widths(unit, name, operands, widths, sizeof...(arguments));
+    ((position >= inputs ? take_result(arguments, operands[position], widths[position]) : void(), position++), ...);
 }
 } // namespace tta_osal
 
@@ -245,18 +241,20 @@ template <class... Arguments> void execute(TtaUnit *unit, const char *name, Argu
 #define HFLT(N) IO(N).halfFloatWordValue()
 #define FLT(N) IO(N).floatWordValue()
 #define DBL(N) IO(N).doubleWordValue()
-#define SUBWORD1(N, INDEX) ((UIntWord)IO(N).element(INDEX, 1))
-#define SUBWORD8(N, INDEX) ((Byte)IO(N).element(INDEX, 8))
-#define SUBWORD16(N, INDEX) ((HalfWord)IO(N).element(INDEX, 16))
-#define SUBWORD32(N, INDEX) ((UIntWord)IO(N).element(INDEX, 32))
-#define SUBFLOAT16(N, INDEX) HalfFloatWord(SUBWORD16(N, INDEX))
-#define SUBFLOAT32(N, INDEX) tta_osal::reinterpret<float>(SUBWORD32(N, INDEX))
-#define SET_SUBWORD1(N, INDEX, VALUE) IO(N).setElement(INDEX, 1, VALUE)
-#define SET_SUBWORD8(N, INDEX, VALUE) IO(N).setElement(INDEX, 8, VALUE)
-#define SET_SUBWORD16(N, INDEX, VALUE) IO(N).setElement(INDEX, 16, VALUE)
-#define SET_SUBWORD32(N, INDEX, VALUE) IO(N).setElement(INDEX, 32, VALUE)
-#define SET_SUBFLOAT16(N, INDEX, VALUE) SET_SUBWORD16(N, INDEX, HalfFloatWord(VALUE).getBinaryRep())
-#define SET_SUBFLOAT32(N, INDEX, VALUE) SET_SUBWORD32(N, INDEX, tta_osal::reinterpret<uint32_t>((float)(VALUE)))
+#define SUBWORD1(N, INDEX) IO(N).bitElement(INDEX)
+#define SUBWORD8(N, INDEX) IO(N).byteElement(INDEX)
+#define SUBWORD16(N, INDEX) IO(N).halfWordElement(INDEX)
+#define SUBWORD32(N, INDEX) IO(N).wordElement(INDEX)
+#define SUBFLOAT16(N, INDEX) IO(N).halfFloatElement(INDEX)
+#define SUBFLOAT32(N, INDEX) IO(N).floatElement(INDEX)
+#define SUBFLOAT64(N, INDEX) IO(N).doubleFloatElement(INDEX)
+#define SET_SUBWORD1(N, INDEX, VALUE) IO(N).setBitElement(INDEX, VALUE)
+#define SET_SUBWORD8(N, INDEX, VALUE) IO(N).setByteElement(INDEX, VALUE)
+#define SET_SUBWORD16(N, INDEX, VALUE) IO(N).setHalfWordElement(INDEX, VALUE)
+#define SET_SUBWORD32(N, INDEX, VALUE) IO(N).setWordElement(INDEX, VALUE)
+#define SET_SUBFLOAT16(N, INDEX, VALUE) IO(N).setHalfFloatElement(INDEX, HalfFloatWord(VALUE))
+#define SET_SUBFLOAT32(N, INDEX, VALUE) IO(N).setFloatElement(INDEX, VALUE)
+#define SET_SUBFLOAT64(N, INDEX, VALUE) IO(N).setDoubleFloatElement(INDEX, VALUE)
 
 #define SIGN_EXTEND(VALUE, WIDTH) tta_osal::sign_extend(VALUE, WIDTH)
 #define ZERO_EXTEND(VALUE, WIDTH) tta_osal::zero_extend(VALUE, WIDTH)
@@ -265,8 +263,10 @@ template <class... Arguments> void execute(TtaUnit *unit, const char *name, Argu
 #define MAU_SIZE MEMORY.MAUSize()
 #define CYCLE_COUNT context.cycleCount()
 #define FU_NAME context.functionUnitName()
-#define OUTPUT_STREAM context.output()
+#define CONTEXT_ID context.contextId()
+#define OUTPUT_STREAM OperationGlobals::outputStream()
 #define RUNTIME_ERROR(MESSAGE) throw std::runtime_error(MESSAGE);
+#define abortWithError(MESSAGE) throw std::runtime_error(MESSAGE);
 #define EXEC_OPERATION(NAME, ...) tta_osal::execute(context.unit, #NAME, __VA_ARGS__);
 #define OP(NAME, ...) tta_osal::execute(context.unit, #NAME, __VA_ARGS__);
 #endif

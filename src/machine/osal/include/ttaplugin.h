@@ -8,7 +8,13 @@
  *     TTA_STATE_OPERATION(accumulate, Total) { out[0] = state->sum += in[0]; }
  *
  * `in` holds the input ports, zero above their widths; `out` is cut to the output ports; `unit` is a TtaUnit.
- * Each function unit has one state of each type, which starts as zeros. */
+ * Each function unit has one state of each type, which starts as zeros.
+ *
+ * An operand of more than 64 bits takes an element of `in` or `out` for each 64, the lowest first. TTA_LANE
+ * and TTA_SET_LANE find a lane in any operand, which they number from 1:
+ *
+ *     TTA_OPERATION(halve8x16) { for (int i = 0; i < 16; i++) TTA_SET_LANE(2, 8, i, TTA_LANE(1, 8, i) / 2); }
+ */
 #ifndef TTAPLUGIN_H
 #define TTAPLUGIN_H
 #include <stdbool.h>
@@ -36,7 +42,48 @@ typedef struct TtaUnit {
     void (*fail)(struct TtaUnit *unit, const char *message);
     /* Runs another operation on `operands`, inputs first. Returns the number of its inputs. */
     uint32_t (*execute)(struct TtaUnit *unit, const char *name, uint64_t *operands, uint32_t operand_count);
+    /* The same for inputs on ports of `widths` bits. It leaves each output's width there: 32 or 64. */
+    uint32_t (*execute_with_widths)(struct TtaUnit *unit, const char *name, uint64_t *operands,
+                                    uint32_t *widths, uint32_t operand_count);
+    uint32_t id;                  /* the unit's position in the ADF, from 0 */
+    const uint32_t *operand_bits; /* as `port_bits`, but as the module declares them */
 } TtaUnit;
+
+/* The lowest bit of a lane of 1, 8, 16, 32 or 64 bits, in `in` or `out`. Lane 0 is the one at the lowest
+ * address. Fails the run and returns -1 if the operand is not one of `first` to `last`, or has no such lane.
+ */
+static inline int64_t tta_find_lane(TtaUnit *unit, uint32_t first, uint32_t last, uint32_t operand,
+                                    uint32_t bits, uint32_t lane)
+{
+    if (operand < first || operand > last || !bits || 64 % bits ||
+        lane >= unit->operand_bits[operand - 1] / bits) {
+        unit->fail(unit, "its behaviour names a lane that the operands do not have");
+        return -1;
+    }
+    int64_t bit = unit->little_endian ? lane * bits : unit->operand_bits[operand - 1] - (lane + 1) * bits;
+    for (uint32_t before = first; before < operand; before++)
+        bit += (unit->operand_bits[before - 1] + 63) / 64 * 64;
+    return bit;
+}
+
+static inline uint64_t tta_lane(TtaUnit *unit, const uint64_t *in, uint32_t operand, uint32_t bits,
+                                uint32_t lane)
+{
+    int64_t bit = tta_find_lane(unit, 1, unit->input_count, operand, bits, lane);
+    return bit < 0 ? 0 : in[bit / 64] >> bit % 64 & UINT64_MAX >> (64 - bits);
+}
+
+static inline void tta_set_lane(TtaUnit *unit, uint64_t *out, uint32_t operand, uint32_t bits, uint32_t lane,
+                                uint64_t value)
+{
+    int64_t bit = tta_find_lane(unit, unit->input_count + 1, unit->input_count + unit->output_count, operand,
+                                bits, lane);
+    if (bit >= 0)
+        out[bit / 64] ^= (out[bit / 64] ^ value << bit % 64) & UINT64_MAX >> (64 - bits) << bit % 64;
+}
+
+#define TTA_LANE(operand, bits, lane) tta_lane(unit, in, operand, bits, lane)
+#define TTA_SET_LANE(operand, bits, lane, value) tta_set_lane(unit, out, operand, bits, lane, value)
 
 /* Any of the functions may be NULL. */
 typedef struct {

@@ -1,0 +1,1 @@
+"""Seeded generators of C programs and machines, for tests/campaigns/generated.py."""
