@@ -378,8 +378,12 @@ static bool covers(Terms *terms, TermId expected, TermId actual, TermId facts, i
     bool splits_actual = !wanted.newest_atom ||
                          (found.kind == KIND_CHOICE && wanted.kind != KIND_CHOICE && !wanted.has_undefined);
     TermId condition = find_case(terms, splits_actual ? actual : expected);
-    return condition != NO_ID &&
-           covers(terms, expected, actual, condition_and(terms, condition, facts), cases_left) &&
+    if (condition == NO_ID) {
+        /* The case may be impossible: one fact may settle a choice within the operands of another. */
+        TermId restated = condition_and(terms, condition_restate(terms, facts, facts), facts);
+        return restated != facts && covers(terms, expected, actual, restated, cases_left);
+    }
+    return covers(terms, expected, actual, condition_and(terms, condition, facts), cases_left) &&
            covers(terms, expected, actual, condition_and(terms, condition_not(terms, condition), facts),
                   cases_left);
 }

@@ -91,6 +91,9 @@ static bool settle_transfers(Replay *replay, Path *path)
                 return false;
             continue;
         }
+        /* A jump in the delay slots of another has the opposite of that one's condition within its own. */
+        if (path->jump_cycle && term_covers(&replay->terms, TERM_FALSE, transfer.condition, path->facts))
+            continue;
         bool goes_back = find_instruction(replay, path, transfer.operands[0]) < path->instruction;
         if (path == replay->trunk && path->fact_count >= TRUNK_FORKS && !path->visit_count) {
             replay->terms.trunk = path->facts;
