@@ -29,6 +29,20 @@ static void remark_on_loop(Region *region, Bounds bounds, int32_t interval, cons
                         bounds.recurrence ? bounds.recurrence : "");
 }
 
+/* Such a loop makes one trip or never ends. The validator proves a kernel by its exits, and would find none.
+ */
+static bool has_fixed_condition(const Region *region)
+{
+    const Step *branch = region->items.items[region->items.count - 2].step;
+    if (branch->guard.kind != OPERAND_REGISTER)
+        return false;
+    for (uint32_t index = 0; index < region->items.count - 2; index++)
+        ARRAY_EACH (output, region->items.items[index].step->outputs)
+            if (output->kind == OPERAND_REGISTER && output->id == branch->guard.id)
+                return false;
+    return true;
+}
+
 static const char *why_not_pipelined(const Region *region)
 {
     const Function *function = region->function;
@@ -39,6 +53,8 @@ static const char *why_not_pipelined(const Region *region)
         return "not pipelined: the code is to be small";
     if (function->target->machine->trigger_invalidates_old_results)
         return "not pipelined: a trigger invalidates the register of its result";
+    if (has_fixed_condition(region))
+        return "not pipelined: its condition never changes";
     return region->items.count > LOOP_STEP_LIMIT ? "not pipelined: too long" : NULL;
 }
 

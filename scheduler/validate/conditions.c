@@ -78,6 +78,9 @@ TermId condition_differs(Terms *terms, TermId first, TermId second)
 
 TermId condition_conjoin(Terms *terms, TermId first, TermId second)
 {
+    if (terms->tries_all_cases && !term_at(terms, first)->has_undefined &&
+        !term_at(terms, second)->has_undefined)
+        return condition_and(terms, first, second);
     TermId older = MIN(first, second), newer = term_under_guard(terms, MAX(first, second), older);
     return condition_and(terms, term_under_guard(terms, older, newer), newer);
 }
@@ -388,8 +391,56 @@ static bool covers(Terms *terms, TermId expected, TermId actual, TermId facts, i
                   cases_left);
 }
 
+/* A condition within the term's operands, or within those of its atoms, that has no other within it; or
+ * NO_ID. */
+static TermId find_inner_condition(Terms *terms, TermId id)
+{
+    Term term = *term_at(terms, id);
+    for (uint32_t index = 0; index < term.operand_count; index++) {
+        const Term *operand = term_at(terms, term.operands[index]);
+        bool is_flat = operand->kind == KIND_TEST && !operand->has_nested_atoms;
+        if (is_flat && term.kind != KIND_TEST)
+            return operand->has_undefined ? condition_of_atom(terms, operand->operands[0])
+                                          : term.operands[index];
+        if (!is_flat && operand->newest_atom)
+            return find_inner_condition(terms, term.operands[index]);
+    }
+    return NO_ID;
+}
+
+/* Two atoms may be one comparison whose operands were simplified differently, and covers() takes them to be
+ * independent. They become alike once the choices within them are settled, so this splits on those first. */
+static bool covers_from_within(Terms *terms, TermId expected, TermId actual, TermId facts)
+{
+    facts = condition_restate(terms, facts, facts);
+    if (facts == TERM_FALSE)
+        return true;
+    expected = term_given(terms, expected, facts);
+    actual = term_given(terms, actual, facts);
+    if (expected == actual || expected == TERM_UNDEFINED)
+        return true;
+    TermId condition = MIN(find_inner_condition(terms, expected), find_inner_condition(terms, actual));
+    condition = MIN(condition, find_inner_condition(terms, facts));
+    int cases_left = CASE_LIMIT;
+    if (condition == NO_ID || decide(terms, condition, facts) <= TERM_TRUE)
+        return covers(terms, expected, actual, facts, &cases_left);
+    return covers_from_within(terms, expected, actual, condition_and(terms, condition, facts)) &&
+           covers_from_within(terms, expected, actual,
+                              condition_and(terms, condition_not(terms, condition), facts));
+}
+
 bool term_covers(Terms *terms, TermId expected, TermId actual, TermId facts)
 {
     int cases_left = CASE_LIMIT;
-    return covers(terms, expected, actual, facts, &cases_left);
+    return covers(terms, expected, actual, facts, &cases_left) ||
+           (terms->tries_all_cases && covers_from_within(terms, expected, actual, facts));
+}
+
+TermId condition_try_all_cases(Terms *terms, TermId condition, TermId facts)
+{
+    if (!terms->tries_all_cases || condition <= TERM_UNDEFINED)
+        return condition;
+    if (covers_from_within(terms, TERM_FALSE, condition, facts))
+        return TERM_FALSE;
+    return covers_from_within(terms, TERM_TRUE, condition, facts) ? TERM_TRUE : condition;
 }

@@ -411,7 +411,8 @@ bool run_finish_events(Run *run)
             const Event *event = &run->replay->events.items[index];
             const Operation *operation = operation_of(run, event->operation);
             const EventUse *use = &run->uses[index];
-            bool strays = conditions_can_meet(run->terms, use->unexplained, run->facts);
+            bool strays = conditions_can_meet(
+                run->terms, condition_try_all_cases(run->terms, use->unexplained, run->facts), run->facts);
             bool must_not = operation->shares_state_with.count ||
                             operation->flags & (OPERATION_WRITES_MEMORY | OPERATION_HAS_SIDE_EFFECTS |
                                                 OPERATION_IS_CLOCKED | OPERATION_MAY_TRAP);

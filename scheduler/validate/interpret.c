@@ -282,6 +282,7 @@ static Outcome settle_branch(Run *run, const Node *node, TermId *condition)
         learn_equivalence(run, holds, condition_not(terms, term_equal(terms, word, TERM_FALSE)));
         learn_equivalence(run, holds, term_equal(terms, word, TERM_TRUE));
     }
+    *condition = condition_try_all_cases(terms, *condition, run->facts);
     if (*condition <= TERM_UNDEFINED)
         return RUN_GOES_ON;
     learn_of_comparison(run, *condition);

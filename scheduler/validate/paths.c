@@ -86,6 +86,7 @@ static bool settle_transfers(Replay *replay, Path *path)
     while (path->transfers.count) {
         Transfer transfer = path->transfers.items[--path->transfers.count];
         transfer.condition = term_on_path(&replay->terms, transfer.condition, path->facts);
+        transfer.condition = condition_try_all_cases(&replay->terms, transfer.condition, path->facts);
         if (transfer.condition <= TERM_TRUE) {
             if (transfer.condition && !take_transfer(replay, path, transfer))
                 return false;

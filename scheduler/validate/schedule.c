@@ -137,7 +137,7 @@ static uint64_t allowed_work(const Validator *validator, const Region *region)
 /* One way to try a proof. */
 typedef struct {
     uint64_t work;
-    bool spares_history;
+    bool spares_history, tries_all_cases;
     bool is_exhausted; /* set by the attempt */
 } Attempt;
 
@@ -148,6 +148,7 @@ static bool replay_within_budget(Replay *replay, const Region *region, uint32_t 
         return replay_fail(replay, NULL, "the proof needs more work than a region of its size is allowed");
     }
     replay->terms.spares_history = attempt->spares_history;
+    replay->terms.tries_all_cases = attempt->tries_all_cases;
     return replay_paths(replay, instruction) && check_stray_loads(replay, &region->code);
 }
 
@@ -178,19 +179,25 @@ static bool check_part(Validator *validator, Arena *arena, Arena *paths, uint32_
     return is_right;
 }
 
-/* Simplifying in full proves the most, and is nearly always quick. Where it is not, sparing history is. */
+/* Simplifying in full proves the most, and is nearly always quick. Where it is not, sparing history is. To
+ * try all cases is the last resort, and the fault that was found before it says more than its own. */
 static bool check_region(Validator *validator, Arena *arena, Arena *paths, uint32_t id)
 {
-    enum { QUICK_SHARE = 16 };
+    enum { QUICK_SHARE = 16, LAST_FACTOR = 2 };
     const Region *region = &validator->function->regions.items[id];
     uint64_t work = allowed_work(validator, region);
     for (uint32_t part = 0; part <= region->code.assemblies.count; part++) {
         Attempt quick = {.work = work / QUICK_SHARE}, sparing = {.work = work, .spares_history = true},
-                full = {.work = work};
-        if (!check_part(validator, arena, paths, id, part, &quick) &&
-            !(quick.is_exhausted && (check_part(validator, arena, paths, id, part, &sparing) ||
-                                     check_part(validator, arena, paths, id, part, &full))))
+                full = {.work = work}, last = {.work = LAST_FACTOR * work, .tries_all_cases = true};
+        if (check_part(validator, arena, paths, id, part, &quick) ||
+            (quick.is_exhausted && (check_part(validator, arena, paths, id, part, &sparing) ||
+                                    check_part(validator, arena, paths, id, part, &full))))
+            continue;
+        const char *fault = validator->fault;
+        if (!check_part(validator, arena, paths, id, part, &last)) {
+            validator->fault = fault;
             return false;
+        }
     }
     return true;
 }

@@ -61,7 +61,8 @@ typedef struct {
     IdArray buckets;
     struct Memo *memos;
     uint32_t memo_count, memo_capacity;
-    bool spares_history; /* simplifies less, for less work: no splits, and see term_under_guard */
+    bool spares_history;  /* simplifies less, for less work: no splits, and see term_under_guard */
+    bool tries_all_cases; /* in term_covers, which may then take all the work that is left */
     uint64_t work_left;
     jmp_buf *on_exhaustion;
 } Terms;
@@ -129,7 +130,7 @@ TermId condition_not(Terms *terms, TermId condition);
 TermId condition_and(Terms *terms, TermId first, TermId second);
 TermId condition_differs(Terms *terms, TermId first, TermId second);
 /* Their conjunction, but each is simplified by the other, so that a value under a guard loses its undefined
- * case. */
+ * case. That makes new atoms, so `tries_all_cases` does it only where there is such a case. */
 TermId condition_conjoin(Terms *terms, TermId first, TermId second);
 bool conditions_can_meet(Terms *terms, TermId first, TermId second);
 bool condition_implies(Terms *terms, TermId first, TermId second);
@@ -147,4 +148,6 @@ TermId term_on_path(Terms *terms, TermId id, TermId facts);
 TermId condition_restate(Terms *terms, TermId condition, TermId facts);
 /* Whether `actual` is sure to equal `expected` wherever that is defined and `facts` holds. */
 bool term_covers(Terms *terms, TermId expected, TermId actual, TermId facts);
+/* With `tries_all_cases`, true or false if the facts make it so in every case; else the condition itself. */
+TermId condition_try_all_cases(Terms *terms, TermId condition, TermId facts);
 #endif

@@ -41,6 +41,12 @@ class Validator(unittest.TestCase):
         for machine in ("wide12", "dsp6"):
             self.assertEqual(compile_and_run(MACHINES / f"{machine}.adf", "-O3", source).output, expected)
 
+    def test_unusual_branches_pass(self):
+        source = PROGRAM.with_name("unusual_branches.c")
+        expected = compile_and_run(MACHINES / "tiny.adf", "-O0", source).output
+        for machine in ("wide12", "big_endian", "sparse"):
+            self.assertEqual(compile_and_run(MACHINES / f"{machine}.adf", "-O3", source).output, expected)
+
     def test_an_input_with_no_latch_may_differ_after_an_overlap(self):
         with tempfile.TemporaryDirectory() as folder:
             machine, source = Path(folder, "a.adf"), Path(folder, "a.c")
