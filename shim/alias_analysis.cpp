@@ -5,7 +5,7 @@
 // - BasicAA, in its mode for different iterations, parts every object of one from every object of the other;
 // - GlobalStatus finds that a variable's address never leaves it, and the other pointer came from outside;
 // - they lie in one object that never moves, and scalar evolution gives them disjoint ranges;
-// - their scopes part them, and no such scope is opened more than once in a call;
+// - their scopes part them, and no such scope is opened more than once in a call, unless at a barrier;
 // - their types part them, and a store comes before a load. A store gives allocated memory a new type
 //   (C11 6.5), so it can overwrite what any earlier access used.
 #include "shim/alias_analysis.hpp"
@@ -40,9 +40,14 @@ AliasClasses::AliasClasses(Function &function, Analyses &analyses, HiddenVariabl
         if (component.hasCycle())
             for (BasicBlock *block : *component) {
                 repeated_blocks.insert(block);
-                for (Instruction &instruction : *block)
-                    if (auto *opening = dyn_cast<NoAliasScopeDeclInst>(&instruction))
+                bool is_at_barrier = false;
+                for (Instruction &instruction : *block) {
+                    auto *opening = dyn_cast<NoAliasScopeDeclInst>(&instruction);
+                    if (!opening)
+                        is_at_barrier = instruction.hasMetadata(SCOPE_BARRIER);
+                    else if (!is_at_barrier)
                         repeated_scopes.insert(opening->getScopeList()->getOperand(0).get());
+                }
             }
 }
 

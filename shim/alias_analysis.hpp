@@ -7,6 +7,9 @@
 
 namespace shim
 {
+// Marks a call that the scheduler moves no access past. The scopes that open right after it stay trusted.
+constexpr char SCOPE_BARRIER[] = "tta.scope_barrier";
+
 // For each variable asked about, whether its address stays unknown. It is kept for a whole module, since an
 // answer takes a walk over all uses.
 using HiddenVariables = llvm::DenseMap<const llvm::Value *, bool>;

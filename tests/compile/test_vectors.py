@@ -83,6 +83,30 @@ class Vectors(CompilerTest):
         for machine in SIMD, self.edited(MACHINES / "word64.adf", "add-vectors 1024"):
             self.assertEqual(compile_and_run(machine, "-O3", source).output.decode(), expected)
 
+    def test_a_test_for_overlap_holds_for_one_entry(self):
+        """Each round reads what the one before wrote, so no pass may take the two buffers to be apart throughout."""
+        source = """int printf(const char *, ...);
+            unsigned cells[200], *rows[20];
+            volatile int zero;
+            __attribute__((noinline)) void mirror(int rounds) {
+                for (int round = 0; round < rounds; round++) {
+                    unsigned *from = rows[round], *to = rows[round + 1];
+                    for (int i = 0; i < 64; i++) to[63 - i] = from[i] * 3 + 1;
+                }
+            }
+            int main(void) {
+                for (int i = 0; i < 200; i++) cells[i] = i * i + zero, rows[i % 20] = cells + i % 2 * 100 + zero;
+                for (int i = 0; i < 1000; i++) mirror(5 + zero);
+                printf("%x %x", cells[zero], cells[zero + 163]);
+            }"""
+        listing = run("ttacc", "-a", SIMD, "-O3", "--print-after=vectorise", "-o", self.folder / "a.tpef", self.write("a.c", source)).stderr.decode()
+        body = listing.split('mirror"(')[1].split("\n}")[0]
+        tagged = set(re.findall(r"!noalias (!\d+)", body))
+        self.assertTrue(tagged)
+        self.assertLessEqual(tagged, set(re.findall(r"noalias.scope.decl\(metadata (!\d+)", body)))
+        self.assertIn("barrier", self.selected(source, "-O3", machine=SIMD).split("function mirror")[1].split("function")[0])
+        self.assertEqual(self.output(source, "-O3", machine=SIMD), self.host_output(source))
+
     def test_other_machines(self):
         expected = self.host_output(LOOPS.read_text())
         sparse = "add-vectors 128 units=no size=5 add-unit VL ld128,st128 add-unit V add8x16,sub8x16,gt8x16,and128,xor128,add32x4"
