@@ -23,6 +23,8 @@ ABIS = {
 COMMON = [
     "-nostdlibinc -idirafter <CFGDIR>/../include",
     "-ffp-contract=off -fno-math-errno -fomit-frame-pointer",
+    # Programs reach one member through different structures of a union, which DR 236 leaves open.
+    "-fno-struct-path-tbaa",
     "-fno-exceptions -fno-rtti -fno-threadsafe-statics",
     # Clang makes an argument of each word of a structure, and LLVM reads those in quadratic time and memory.
     "-Wlarge-by-value-copy=16384",

@@ -62,9 +62,20 @@ APART unsigned swap_buffers(unsigned *restrict a, unsigned *restrict b, int n)
     return *a;
 }
 
+/* Two structures of a union share their first member. */
+struct Circle { int kind, radius; };
+struct Square { int kind, side; };
+APART static int rename_shape(struct Circle *circle, struct Square *square)
+{
+    circle->kind = 7;
+    return square->kind + 1;
+}
+
 void *volatile first, *volatile second;
 int main(void)
 {
+    union { struct Circle circle; struct Square square; } shape = {{0}};
+    printf("%d\n", rename_shape(&shape.circle, &shape.square));
     int numbers[64] = {1};
     printf("%d %d\n", through_result(three, three), through_memory(numbers + 60, three));
     first = second = calloc(64, 4);
