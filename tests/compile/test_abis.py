@@ -24,6 +24,21 @@ class Variadics(CompilerTest):
             with self.subTest(machine=machine.name, flags=flags):
                 compile_and_run(machine, "-w", "-O0", *flags, VARIADICS)
 
+    def test_an_aligned_structure_after_the_widest_integer(self):
+        source = """#include <stdarg.h>
+            #include <stdio.h>
+            typedef struct { _Alignas(16) long a; long b; } Pair;
+            static void show(int n, ...) {
+                va_list list; va_start(list, n);
+                long wide = va_arg(list, WIDEST);
+                Pair pair = va_arg(list, Pair);
+                printf("%ld %ld %ld", wide, pair.a, pair.b); }
+            int main(void) { show(0, (WIDEST)5, (Pair){6, 7}); }"""
+        self.assertEqual(self.output(source, "-DWIDEST=__int128", machine=WIDE), "5 6 7")
+        for level in "-O0", "-O3":
+            self.assertIn("a.c:9: error: a structure or vector cannot follow a 128-bit integer",
+                          self.refusal("-a", WIDE, level, "-DWIDEST=_BitInt(128)", self.write("a.c", source)))
+
     def test_every_type_in_foreign_modules(self):
         for target, machine, *flags in [("tcele", SMALL), ("i386", SMALL), ("wasm32", SMALL), ("armv7-none-eabi", SMALL),
                                         ("riscv32", SMALL, "--short-double"), ("riscv64", WIDE)]:

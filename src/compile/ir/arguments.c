@@ -12,6 +12,7 @@
 #include "support/bits.h"
 
 #include <llvm-c/Target.h>
+#include <string.h>
 
 static LLVMTypeRef by_value_type(IrValue call, unsigned index)
 {
@@ -116,6 +117,24 @@ static uint64_t fill_slots(const Ir *ir, const Convention *convention, IrValue c
     return start;
 }
 
+/* Clang pads a structure that is aligned to 16 bytes by where it takes the arguments before it to lie. For a
+ * _BitInt(128) that is not where we must put it, and the IR does not tell that type from __int128. */
+static bool has_doubtful_padding(const Ir *ir, IrValue call, unsigned fixed_count)
+{
+    bool follows_widest = false, is_doubtful = false;
+    for (unsigned index = 0; ir->address == ir->i64 && index < LLVMGetNumArgOperands(call); index++) {
+        IrValue argument = LLVMGetOperand(call, index);
+        is_doubtful |= follows_widest && index >= fixed_count && has_argument_attribute(call, index, "inreg");
+        follows_widest |= is_integer(LLVMTypeOf(argument)) && ir_width(argument) == 128;
+    }
+    if (!is_doubtful)
+        return false;
+    VARIABLES_EACH(variable, ir->module)
+    if (strstr(value_name(variable), "__tta_reads_bit_int"))
+        return true;
+    return false;
+}
+
 static void pass_slots(Compilation *compilation, const Convention *convention, IrValue call,
                        unsigned fixed_count)
 {
@@ -124,6 +143,11 @@ static void pass_slots(Compilation *compilation, const Convention *convention, I
     LLVMTypeRef *types = ARENA_NEW(compilation->arena, LLVMTypeRef, fixed_count + 1);
     IrValue slots = NULL;
     arguments[fixed_count] = LLVMConstNull(ir->pointer);
+    if (has_doubtful_padding(ir, call, fixed_count))
+        diagnostics_error(
+            compilation->diagnostics, value_place(compilation->arena, call),
+            "a structure or vector cannot follow a 128-bit integer in '...' if the program reads a "
+            "_BitInt(128) with va_arg; pass and read that as __int128");
     if (convention && convention->passes_addresses)
         copy_by_value_arguments(ir, call, LLVMGetNumArgOperands(call));
     if (fixed_count < LLVMGetNumArgOperands(call)) {
