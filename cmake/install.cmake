@@ -13,7 +13,7 @@ install(TARGETS ttasim-translator ttasim-debugger LIBRARY DESTINATION lib/tta)
 install(DIRECTORY ${TTA_LIBRARY_DIR} DESTINATION lib PATTERN *.so EXCLUDE)
 install(DIRECTORY machine-defs examples DESTINATION share/ttacc USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs DESTINATION ${docs})
-install(FILES README.md DESTINATION ${docs} OPTIONAL)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${docs} OPTIONAL)
 install(FILES LICENSE DESTINATION ${docs} RENAME copyright)
 
 # The C library in lib/tta is newlib, whose licences ask that their notices go with it.

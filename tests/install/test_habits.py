@@ -90,7 +90,7 @@ class Habits(harness.TestCase):
         self.shell("""generatebits -d -w 4 --data-start data,0 --program=p.tpef -x hdl $M
                       tta image -a $M p.tpef | cmp - hdl/tb/imem_init.img; cmp p.img hdl/tb/imem_init.img
                       tta image -a $M p.tpef --data data -w 4 | cmp - hdl/tb/dmem_data_init.img; test -e hdl/vhdl/tta0_imem_mau_pkg.vhdl""")
-        self.assertIn("no compressors", self.shell("generatebits -c x.so -p p.tpef $M", status=2))
+        self.assertIn("tta image --compress", self.shell("generatebits -c x.so -p p.tpef $M", status=2))
         self.assertIn("SPACE,ADDRESS", self.shell("generatebits --data-start none,0 -p p.tpef $M", status=2))
 
     def test_dump(self):

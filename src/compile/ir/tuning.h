@@ -128,7 +128,7 @@ static const double LOCKSTEP_SCALAR_RATE = 1.5, LOCKSTEP_VECTOR_RATE = 1.0;
 static const double LOCKSTEP_LEAST_GAIN = 1.25, LOCKSTEP_DOUBLING_GAIN = 1.15;
 static const double LOCKSTEP_REMAINDER_CHANCE = 0.125;
 
-/* vectors/widen/, by bench/kernels and bench/loops on simd128 */
+/* vectors/widen/, by bench/kernels and tests/compile/programs/widened_loops.c on simd128 */
 enum {
     WIDEN_INSTRUCTION_LIMIT = 1000,
     WIDEN_ACCESS_LIMIT = 128,
