@@ -65,6 +65,22 @@ KERNEL assumed(int n)
     __builtin_assume(is_small);
 }
 
+/* The second store never runs, so neither its type nor its `restrict` says anything of those bytes. */
+static inline unsigned fill_row(unsigned *row, float *restrict marks, int wanted)
+{
+    for (int i = 0; i < 16; i++) { /* yes */
+        row[i] = in[i] * 3;
+        if (in[i + 16] == ~0u)
+            marks[i] = 1.5f;
+    }
+    return row[wanted];
+}
+
+static __attribute__((noinline)) unsigned written_back(void *restrict row, int wanted)
+{
+    return fill_row(row, row, wanted);
+}
+
 KERNEL show(void)
 {
     unsigned total = 0;
@@ -88,4 +104,7 @@ int main(void)
     for (int round = 0; round < 99; round++)
         bytes[round % ROW] += round, many_rows(anywhere, 12 + zero), assumed(203 + zero);
     show();
+    for (int round = 0; round < 999; round++)
+        in[round % 16] += round, in[40] += written_back(out + zero, round % 16 + zero);
+    printf("%x\n", in[40]);
 }

@@ -46,6 +46,8 @@ static IrValue make_access(const Maker *maker, IrValue offset_bytes, uint32_t co
         const Access *each = &maker->body->plan->accesses.items[*id];
         alignment_bytes = MIN(alignment_bytes, each->alignment_bytes);
         ARRAY_PUSH(maker->body->plan->arena, models, each->model);
+        if (each->cover)
+            ARRAY_PUSH(maker->body->plan->arena, models, each->cover);
         is_stray |= each->is_stray;
     }
     IrValue address = ir_offset(ir, maker->address, offset_bytes),

@@ -58,6 +58,7 @@ typedef struct {
     uint32_t block;
     LLVMTypeRef type;
     bool stores, is_masked;
+    IrValue cover; /* of a masked store: an access of the same trip to its bytes that has no mask; or NULL */
     bool is_stray; /* it may touch bytes that the source does not, of which alias analysis knows nothing */
     uint32_t stream, group; /* NO_ID for a uniform load at any address */
     int64_t offset_bytes, size_bytes;

@@ -9,7 +9,8 @@
  *   The alignment that it states holds only in the lanes that would make it.
  * - A masked store writes back what it found, in the lanes that would not store. That is harmless if the trip
  *   accesses those bytes anyway, for then no other core or device may be writing them; or if they lie within
- * a variable whose address nothing outside the program can know. */
+ * a variable whose address nothing outside the program can know. Its type and its scopes say nothing of the
+ * bytes that it only writes back, so it keeps just the tags that it shares with that other access. */
 #include "compile/ir/tuning.h"
 #include "compile/ir/vectors/widen/plan.h"
 #include "shim/vectoriser.h"
@@ -155,8 +156,10 @@ static bool allow_masked(const Plan *plan, Access *access)
     const Access *unmasked = find_unmasked(plan, access);
     access->alignment_bytes =
         MIN(access->alignment_bytes, unmasked ? unmasked->alignment_bytes : proven_alignment(plan, access));
-    if (unmasked)
+    if (unmasked) {
+        access->cover = access->stores ? unmasked->model : NULL;
         return true;
+    }
     access->is_stray = access->stores;
     bool is_private = false;
     int64_t start, first, end;
