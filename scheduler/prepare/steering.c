@@ -27,7 +27,8 @@ static bool may_be_unset(const bool *is_unset, Operand operand)
 }
 
 /* By value: whether some path gives it nothing, so that two reads of it may differ. That goes for the result
- * of a guarded operation, and for a parameter that gets such a value or none. */
+ * of a guarded operation, for what is computed from such a value, and for a parameter that gets one or none.
+ */
 static bool *find_unset_values(const Selector *selector)
 {
     const Cfg *cfg = selector->cfg;
@@ -38,6 +39,15 @@ static bool *find_unset_values(const Selector *selector)
     }
     for (bool changed = true; changed;) {
         changed = false;
+        for (uint32_t value = 0; value < cfg->value_count; value++) {
+            const Step *step = selector->definitions[value].step;
+            if (is_unset[value] || !step ||
+                (step->opcode != MACHINE_OPERATION && step->opcode != MACHINE_COPY))
+                continue;
+            ARRAY_EACH (input, step->inputs)
+                if (may_be_unset(is_unset, *input))
+                    changed = is_unset[value] = true;
+        }
         ARRAY_EACH (id, cfg->order)
             ARRAY_EACH (parameter, cfg_node(cfg, *id)->parameters)
                 DEFINITION_EACH_SOURCE (argument, cfg, &selector->definitions[parameter->id])
