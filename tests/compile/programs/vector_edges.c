@@ -75,8 +75,29 @@ KERNEL void loops(int n, int wanted)
     printf("%d %d %d %d\n", i, any, last, results[n / 2]);
 }
 
+/* `previous` starts at 0, but then takes the low half of a long sum, which may be anything. */
+KERNEL void carried_halves(int n)
+{
+    typedef int Ints __attribute__((vector_size(16)));
+    typedef long long Longs __attribute__((vector_size(32)));
+    static Ints steps[4] = {{100000, -5, 7, 9}, {200000, 3, 4, 5}}, lows[4], products[4], highs[4];
+    Longs sum = {0};
+    Ints previous = {0};
+    for (int i = 0; i < n; i++) {
+        Ints now = __builtin_convertvector(sum, Ints);
+        lows[i] = now;
+        products[i] = __builtin_convertvector(__builtin_convertvector(previous, Longs) * 1000003 >> 24, Ints);
+        previous = now;
+        sum += __builtin_convertvector(steps[i], Longs);
+        highs[i] = __builtin_convertvector(sum >> 32, Ints);
+    }
+    for (int i = 0; i < n; i++)
+        printf("%d %d %d\n", lows[i][zero], products[i][zero], highs[i][zero + 1]);
+}
+
 int main(void)
 {
+    carried_halves(4 + zero);
     types();
     for (int which = 0; which < 4; which++)
         show_words(join(which - 1 + zero));

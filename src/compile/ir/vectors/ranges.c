@@ -140,7 +140,8 @@ static uint32_t source_bits(Lowering *lowering, IrValue instruction, unsigned op
     return lane_facts(lowering, LLVMGetOperand(instruction, operand)).source_bits;
 }
 
-/* Each lane of a phi, minimum or maximum is that of one of its inputs. Adds those that are none of these. */
+/* Each lane of a phi, minimum or maximum is that of one of its inputs. Adds those that are none of these, and
+ * any phi that a pass has yet to give its inputs. */
 static void find_candidates(Lowering *lowering, IrValue value, Map *seen, ValueArray *candidates)
 {
     enum { REACH = 64 };
@@ -150,7 +151,7 @@ static void find_candidates(Lowering *lowering, IrValue value, Map *seen, ValueA
     if (map_get_number(seen, (uintptr_t)value) != NO_ID)
         return;
     map_put_number(seen, (uintptr_t)value, 0);
-    if (seen->count > REACH || (!is_extreme && !LLVMIsAPHINode(value)))
+    if (seen->count > REACH || (!is_extreme && !(LLVMIsAPHINode(value) && LLVMCountIncoming(value))))
         ARRAY_PUSH(lowering->arena, *candidates, value);
     else
         for (int index = 0; index < (is_extreme ? 2 : LLVMGetNumOperands(value)); index++)
