@@ -7,7 +7,7 @@ foreach(kind register instr)
     list(APPEND tables ${CMAKE_CURRENT_BINARY_DIR}/${kind}_info.inc)
 endforeach()
 
-add_library(tta_codegen STATIC alias_analysis.cpp costs.cpp data.cpp debug.cpp evolution.cpp export.cpp ir.cpp lowering.cpp sites.cpp target.cpp vectoriser.cpp ${tables})
+add_library(tta_codegen STATIC alias_analysis.cpp costs.cpp data.cpp debug.cpp evolution.cpp export.cpp ir.cpp lowering.cpp scopes.cpp sites.cpp target.cpp vectoriser.cpp ${tables})
 target_include_directories(tta_codegen PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(tta_codegen SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # This is glue: the time goes in libLLVM, and -O2 would double the time to build it.

@@ -320,14 +320,33 @@ bool shim_is_linear(ShimExpression expression, int64_t *constant, int64_t *facto
     return *value;
 }
 
+// A variable that some path leaves unset may be read only where it is set. What we compute from it may end a
+// loop or stand for other values on every path, so it gets a value on all of them.
+static Value *define_on_all_paths(Value *result)
+{
+    SmallSetVector<Value *, 16> sources;
+    sources.insert(result);
+    for (size_t index = 0; index < sources.size(); index++) {
+        auto *source = dyn_cast<Instruction>(sources[index]);
+        if (!source || source->mayReadFromMemory())
+            continue;
+        for (Use &operand : source->operands())
+            if (isa<UndefValue>(operand) && isa<PHINode>(source))
+                operand.set(Constant::getNullValue(operand->getType()));
+            else if (isa<Instruction>(operand))
+                sources.insert(operand);
+    }
+    return result;
+}
+
 LLVMValueRef shim_expand(ShimEvolution *analyses, LLVMValueRef base, ShimExpression offset,
                          LLVMValueRef before)
 {
     const SCEV *sum = from_handle(offset);
     if (base)
         sum = analyses->evolution.getAddExpr(analyses->evolution.getUnknown(unwrap(base)), sum);
-    return wrap(SCEVExpander(analyses->evolution, "", false)
-                    .expandCodeFor(sum, sum->getType(), unwrap<Instruction>(before)));
+    return wrap(define_on_all_paths(SCEVExpander(analyses->evolution, "", false)
+                                        .expandCodeFor(sum, sum->getType(), unwrap<Instruction>(before))));
 }
 
 void shim_delete_instructions(const LLVMValueRef *instructions, size_t count)

@@ -78,7 +78,8 @@ uint32_t shim_alignment(ShimEvolution *analyses, ShimExpression expression);
 bool shim_is_number(ShimExpression expression, int64_t *number);
 /* Returns whether it is constant + factor * value, where `value` is NULL for a number. */
 bool shim_is_linear(ShimExpression expression, int64_t *constant, int64_t *factor, LLVMValueRef *value);
-/* Computes base + offset, or the offset alone, at or before an instruction. */
+/* Computes base + offset, or the offset alone, at or before an instruction. Variables that it rests on, and
+ * that some path leaves unset, become 0 there. */
 LLVMValueRef shim_expand(ShimEvolution *analyses, LLVMValueRef base, ShimExpression offset,
                          LLVMValueRef before);
 /* Deletes instructions that only use each other, and whatever only they needed. */

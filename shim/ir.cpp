@@ -87,22 +87,6 @@ LLVMBasicBlockRef shim_copy_loop_unless(LLVMBasicBlockRef header, LLVMValueRef c
     return wrap(copy->getHeader());
 }
 
-void shim_declare_apart(const LLVMValueRef *first, size_t first_count, const LLVMValueRef *second,
-                        size_t second_count)
-{
-    LLVMContext &context = unwrap(first[0])->getContext();
-    MDBuilder builder(context);
-    MDNode *scopes =
-        MDNode::get(context, builder.createAnonymousAliasScope(builder.createAnonymousAliasScopeDomain()));
-    auto tag = [&](ArrayRef<LLVMValueRef> accesses, unsigned kind) {
-        for (LLVMValueRef each : accesses)
-            unwrap<Instruction>(each)->setMetadata(
-                kind, MDNode::concatenate(unwrap<Instruction>(each)->getMetadata(kind), scopes));
-    };
-    tag({first, first_count}, LLVMContext::MD_alias_scope);
-    tag({second, second_count}, LLVMContext::MD_noalias);
-}
-
 bool shim_inline_call(LLVMValueRef call)
 {
     InlineFunctionInfo information;

@@ -28,9 +28,6 @@ bool shim_can_copy_block(LLVMBasicBlockRef block);
 /* Unless the condition holds, which is likely, a copy of the innermost loop runs in its place. The loop is in
  * the form of loop-simplify, and all its blocks can be copied. Returns the copy's header. */
 LLVMBasicBlockRef shim_copy_loop_unless(LLVMBasicBlockRef header, LLVMValueRef condition);
-/* Tells alias analysis that no access of one list meets one of the other. */
-void shim_declare_apart(const LLVMValueRef *first, size_t first_count, const LLVMValueRef *second,
-                        size_t second_count);
 /* Returns false if the call cannot be inlined. */
 bool shim_inline_call(LLVMValueRef call);
 /* A copy in the same module, with internal linkage. All its blocks can be copied. */

@@ -1,20 +1,13 @@
 #include "shim/vectoriser.h"
 
-#include "shim/alias_analysis.hpp"
-
-#include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/GlobalVariable.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/GlobalStatus.h>
 
 using namespace llvm;
@@ -27,53 +20,6 @@ void shim_unmark_loops(LLVMValueRef function, const char *name)
         if (loop && findOptionMDForLoopID(loop, name))
             end->setMetadata(LLVMContext::MD_loop,
                              makePostTransformationMetadata(block.getContext(), loop, {name}, {}));
-    }
-}
-
-static bool is_tested(const Metadata *scope)
-{
-    const MDNode *domain = AliasScopeNode(cast<MDNode>(scope)).getDomain();
-    return domain->getNumOperands() > 1 && domain->getOperand(1).equalsStr("LVerDomain");
-}
-
-// A vector loop of one trip is no loop, and then the loop around its block is another.
-static bool is_vector_loop(const Loop &loop)
-{
-    return loop.isInnermost() && getBooleanLoopAttribute(&loop, "llvm.loop.isvectorized");
-}
-
-void shim_declare_tested_scopes(LLVMValueRef function, ShimBarrierBuilder *build_barrier, void *context)
-{
-    DominatorTree dominators(*unwrap<Function>(function));
-    LoopInfo loops(dominators);
-    MapVector<Metadata *, BasicBlock *> starts;
-    SmallPtrSet<Metadata *, 8> declared;
-    for (Instruction &instruction : instructions(unwrap<Function>(function))) {
-        BasicBlock *block = instruction.getParent();
-        if (auto *declaration = dyn_cast<NoAliasScopeDeclInst>(&instruction))
-            declared.insert(declaration->getScopeList()->getOperand(0));
-        for (unsigned kind : {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias})
-            if (MDNode *scopes = instruction.getMetadata(kind); scopes && dominators.getNode(block))
-                for (Metadata *scope : scopes->operands())
-                    if (is_tested(scope)) {
-                        BasicBlock *&start = starts[scope];
-                        start = start ? dominators.findNearestCommonDominator(start, block) : block;
-                    }
-    }
-    for (auto [scope, start] : starts) {
-        if (declared.contains(scope))
-            continue;
-        if (Loop *loop = loops.getLoopFor(start); loop && is_vector_loop(*loop))
-            start = dominators.getNode(loop->getHeader())->getIDom()->getBlock();
-        Instruction *first = &*start->getFirstInsertionPt();
-        bool has_barrier = first->hasMetadata(shim::SCOPE_BARRIER);
-        if (!has_barrier && loops.getLoopFor(start)) {
-            first = unwrap<Instruction>(build_barrier(context, wrap(first)));
-            first->setMetadata(shim::SCOPE_BARRIER, MDNode::get(start->getContext(), {}));
-            has_barrier = true;
-        }
-        IRBuilder<>(has_barrier ? first->getNextNode() : first)
-            .CreateNoAliasScopeDeclaration(MDNode::get(start->getContext(), scope));
     }
 }
 

@@ -12,15 +12,6 @@ extern "C" {
 /* Takes a property of shim_mark_loops() from all loops of the function. */
 void shim_unmark_loops(LLVMValueRef function, const char *name);
 
-typedef LLVMValueRef ShimBarrierBuilder(void *context, LLVMValueRef instruction);
-/* LLVM's vectoriser tags the accesses that its tests for overlap part. That is true within one entry into the
- * loop, but tags hold for a whole call unless their scopes are declared. This declares them before each loop,
- * so that a copy of the loop gets scopes of its own.
- *
- * Where another loop repeats the declaration, `build_barrier` is to put a call before the instruction, and
- * return it. The scheduler must move no access past that call, and so may go on trusting the tags. */
-void shim_declare_tested_scopes(LLVMValueRef function, ShimBarrierBuilder *build_barrier, void *context);
-
 /* Whether the loop that this branch closes has a property whose name starts so. */
 bool shim_loop_has_property(LLVMValueRef latch_end, const char *prefix);
 /* Whether it is harmless where the program would not have run it. */

@@ -23,6 +23,19 @@ class Preconditions(CompilerTest):
                 with self.subTest(program=path.name, machine=machine, level=level):
                     self.assertEqual(self.output(source, level, "--disable=search", machine=MACHINES / f"{machine}.adf"), expected)
 
+    def test_no_loop_is_ended_by_a_variable_that_may_be_unset(self):
+        source = """#include <stdio.h>
+            volatile int zero, count = 20;
+            __attribute__((noinline)) unsigned mix(int has_key, int n) {
+                int key;
+                unsigned state = 1;
+                if (has_key) key = zero;
+                for (int i = 0; i < n; i++) { state = state * 3 + 1; if (has_key & state >> 3) state ^= key + i; }
+                return state;
+            }
+            int main(void) { printf("%x", mix(zero, count)); }"""
+        self.assertEqual(self.output(source, "-O3", machine=MACHINES / "hardware_loop.adf"), self.host_output(source))
+
     def test_no_load_is_made_before_the_test_that_guards_it(self):
         listing = run("ttacc", "-a", DSP, "--print-after=stack", "--disable-internalize", "-o", self.folder / "a.tpef", self.write("a.c", """
             int either(int *p, int *q, int c) { return c ? *p + 1 : 3; }

@@ -39,8 +39,10 @@ static bool find_path(IrValue load, Path *path)
             path->operands[path->count] = index;
         }
         path->steps[path->count++] = step;
-        if (!path->choice || LLVMIsASelectInst(path->choice) || LLVMIsAPHINode(path->choice))
-            return path->choice != NULL;
+        if (!path->choice || LLVMGetTypeKind(LLVMTypeOf(path->choice)) == LLVMVectorTypeKind)
+            return false;
+        if (LLVMIsASelectInst(path->choice) || LLVMIsAPHINode(path->choice))
+            return true;
         if (!LLVMIsAGetElementPtrInst(path->choice) && !LLVMIsACastInst(path->choice) &&
             !LLVMIsABinaryOperator(path->choice))
             return false;

@@ -11,15 +11,16 @@
  *   or its count and its steps are small.
  * - A stride is factor * unit in whole numbers: the unit is not zero, and small enough, by proof or by test.
  * - The loop has no volatile access, no call with effects, and no label whose address is taken.
- * - What a test shows holds for one entry into the loop. The copy, which has no such tags, lies on every way
- *   from one entry to the next, as far as any pass can tell.
+ * - What a test shows holds for one entry into the loop. So does its scope.
  *
  * LLVM's loop access analysis is not used: it tests all of a loop's pointers or none, and gives up on a
  * loop that has one access through a loaded index, or a dependence that a vector could not keep. */
 #include "compile/ir/heat.h"
 #include "compile/ir/loops.h"
 #include "compile/ir/passes.h"
+#include "compile/ir/scopes.h"
 #include "shim/evolution.h"
+#include "shim/scopes.h"
 #include "support/bits.h"
 
 #include <stdlib.h>
@@ -327,11 +328,10 @@ static void carry_out(const Sweep *sweep, IrValue function)
         shim_mark_loops(function, marks, COUNT_OF(marks));
         return;
     }
-    ARRAY_EACH (pair, sweep->conflicts) {
-        const ValueArray *a = &sweep->streams.items[pair->first].accesses,
-                         *b = &sweep->streams.items[pair->second].accesses;
-        shim_declare_apart(a->items, a->count, b->items, b->count);
-    }
+    LLVMBasicBlockRef entry = LLVMGetSuccessor(block_end(sweep->nest, sweep->loop->preheader), 0);
+    ARRAY_EACH (pair, sweep->conflicts)
+        declare_apart_after(sweep->compilation, entry, sweep->streams.items[pair->first].accesses,
+                            sweep->streams.items[pair->second].accesses);
 }
 
 /* LLVM's own alias analysis may not see as much, and would leave such a load in the loop. */

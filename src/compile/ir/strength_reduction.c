@@ -11,6 +11,8 @@
  * - The variable that ends a loop has another value in each trip up to the last. Either the count is too
  *   small for it to wrap, or every trip uses it as an address, and so no run gets as far as that. The count
  *   may still be larger, if the loop can end in another way first; then it is cut to the longest run.
+ * - A variable starts from a value that is set on every path, though the source may not need that;
+ * shim_expand sees to it.
  * - A pointer is never derived from a pointer to another object, which would mislead alias analysis. */
 #include "compile/ir/loops.h"
 #include "compile/ir/passes.h"

@@ -6,9 +6,9 @@
  * A loop that runs too seldom to pay for its second copy is left alone. So is one with an irregular address:
  * LLVM would gather its lanes one by one, or test for a step of one, and mostly run the scalar copy. */
 #include "compile/ir/heat.h"
-#include "compile/ir/instructions.h"
 #include "compile/ir/loops.h"
 #include "compile/ir/passes.h"
+#include "compile/ir/scopes.h"
 #include "compile/ir/vectors/builder.h"
 #include "compile/ir/vectors/widen/widen.h"
 #include "shim/evolution.h"
@@ -262,15 +262,6 @@ static void align_variable(Compilation *compilation, IrValue access)
         LLVMSetAlignment(variable, MAX(LLVMGetAlignment(variable), compilation->vectors->bits / 8));
 }
 
-static IrValue build_barrier(void *context, IrValue instruction)
-{
-    Compilation *compilation = context;
-    Step model = {.opcode = MACHINE_BARRIER, .operation = NO_ID, .unit = NO_ID};
-    ir_before(&compilation->ir, instruction);
-    return call_instruction(compilation, "barrier", &model, EFFECTS_ON_ANYTHING, compilation->ir.void_type,
-                            NULL, 0);
-}
-
 static uint32_t count_vectors(IrValue function)
 {
     uint32_t count = 0;
@@ -298,7 +289,7 @@ static ValueArray vectorise(Compilation *compilation, bool is_last_round)
         if (has_candidate) {
             shim_hear_vectoriser(compilation->ir.context, run_vectoriser, listen, &round);
             shim_unmark_loops(entry->function, LEFT_ALONE);
-            shim_declare_tested_scopes(entry->function, build_barrier, compilation);
+            confine_vectorisers_scopes(compilation, entry->function);
         }
         if (is_last_round)
             run_function_passes(compilation, entry->function, "slp-vectorizer");

@@ -3,9 +3,8 @@
  * The last vector is a trip of the loop, whose start is held back, if trips may be repeated and the body is
  * large enough to hide that. Else it is a second copy of the body.
  *
- * Alias analysis is told which streams the tests part. That is true within one entry into the loop, but tags
- * hold for a whole call. So the old loop, which has none, must seem to lie on a way from each entry to the
- * next: its branch may not fold, and it may not be unrolled, or a loop around it could be too. */
+ * Alias analysis is told which streams the tests part. That is true within one entry into the loop. */
+#include "compile/ir/scopes.h"
 #include "compile/ir/tuning.h"
 #include "compile/ir/vectors/widen/body.h"
 #include "llvm_ir/splat.h"
@@ -331,42 +330,13 @@ static bool may_work_in_place(const Plan *plan)
     return false;
 }
 
-/* With one base, it is not worth keeping a test that is likely to fold. */
-static bool is_declared(const Plan *plan, StreamPair pair)
-{
-    return plan->streams.items[pair.first].sweep.outer.base !=
-           plan->streams.items[pair.second].sweep.outer.base;
-}
-
-/* No pass can tell that it is true. */
-static IrValue hidden_truth(const Ir *ir)
-{
-    static const char NAME[] = ".true";
-    IrValue variable = LLVMGetNamedGlobal(ir->module, NAME);
-    if (!variable) {
-        variable = LLVMAddGlobal(ir->module, ir->i32, NAME);
-        LLVMSetInitializer(variable, ir_i32(ir, 1));
-        LLVMSetGlobalConstant(variable, true);
-        LLVMSetExternallyInitialized(variable, true);
-        LLVMSetLinkage(variable, LLVMPrivateLinkage);
-        LLVMSetAlignment(variable, sizeof(uint32_t));
-    }
-    return ir_compare_constant(ir, LLVMIntNE, ir_load(ir, ir->i32, variable, sizeof(uint32_t)), 0);
-}
-
 static void enter(Copier *copier, IrValue may_run)
 {
     const Ir *ir = copier->ir;
     const Plan *plan = copier->plan;
-    bool is_left_to_llvm = may_work_in_place(plan), has_tags = false;
+    bool is_left_to_llvm = may_work_in_place(plan);
     IrValue end = block_end(plan->nest, plan->loop->preheader);
     ir_before(ir, end);
-    ARRAY_EACH (pair, plan->tests)
-        has_tags |= is_declared(plan, *pair);
-    if (has_tags) {
-        may_run = ir_binary(ir, LLVMAnd, may_run, hidden_truth(ir));
-        ARRAY_PUSH(plan->arena, copier->marks, (ShimLoopMark){plan->header, "llvm.loop.unroll.disable", 0});
-    }
     LLVMBasicBlockRef first = ir_new_block(ir, "widened.start");
     ir_set_odds(ir, LLVMBuildCondBr(ir->builder, may_run, first, plan->header),
                 is_left_to_llvm ? WIDEN_IN_PLACE_ODDS : WIDEN_ODDS, 1);
@@ -384,11 +354,9 @@ void copy_widened(Plan *plan, IrValue may_run, IrValue last_trip)
     Copier copier = {plan, plan->ir, .made = ARENA_NEW(plan->arena, ValueArray, plan->streams.count)};
     close_loop(plan);
     enter(&copier, may_run);
+    LLVMBasicBlockRef entry = LLVMGetInsertBlock(plan->ir->builder);
     leave(plan, run_all(&copier, last_trip), last_trip);
-    ARRAY_EACH (pair, plan->tests) {
-        ValueArray first = copier.made[pair->first], second = copier.made[pair->second];
-        if (is_declared(plan, *pair))
-            shim_declare_apart(first.items, first.count, second.items, second.count);
-    }
+    ARRAY_EACH (pair, plan->tests)
+        declare_apart_after(plan->compilation, entry, copier.made[pair->first], copier.made[pair->second]);
     shim_mark_loops(LLVMGetBasicBlockParent(plan->header), copier.marks.items, copier.marks.count);
 }
