@@ -78,12 +78,15 @@ static uint32_t count_copyable(const Target *target, const Region *region)
     return count;
 }
 
-/* Whether control can come by anything but an exit that names the region. */
-static bool has_hidden_entrance(const Region *region)
+/* Whether control can come by anything but an exit that names the region. To the checker it can also run on
+ * from a dead end, and would then find a port with no latch empty. */
+static bool has_hidden_entrance(const Region *region, const ReplayModel *model)
 {
     const Function *function = region->function;
     return region == function->regions.items || ARRAY_LAST(region[-1].items).exit == EXIT_CALL ||
-           cfg_node(function->cfg, region->nodes.items[0])->is_address_taken;
+           cfg_node(function->cfg, region->nodes.items[0])->is_address_taken ||
+           (model->unlatched.count &&
+            !cfg_node(function->cfg, ARRAY_LAST(region[-1].nodes))->successors.count);
 }
 
 static void enter(Overlapper *overlapper, const Destination *destinations, Destination *to, Entrance entrance,
@@ -98,7 +101,7 @@ static void enter(Overlapper *overlapper, const Destination *destinations, Desti
 static void overlap_entrances(Overlapper *overlapper, const Destination *destinations, Destination *to)
 {
     const Layout *layout = to->region->layout;
-    uint32_t skipped = has_hidden_entrance(to->region) ? 0 : layout->first_jump_target;
+    uint32_t skipped = has_hidden_entrance(to->region, overlapper->model) ? 0 : layout->first_jump_target;
     const Entrance *fall = NULL;
     ARRAY_EACH (entrance, to->entrances) {
         if (entrance->exit->kind == EXIT_FALL) {

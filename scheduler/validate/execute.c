@@ -346,7 +346,13 @@ bool path_execute(Replay *replay, Path *path)
 void path_tick(Replay *replay, Path *path)
 {
     uint32_t kept = 0;
+    const Validator *validator = replay->validator;
     path->cycle++;
+    /* An output with no latch shows a result for one cycle. */
+    for (PortId port = 0; port < validator->machine->ports.count; port++)
+        if (validator->machine->ports.items[port].no_register &&
+            !validator->machine->ports.items[port].input_buses)
+            path->cells[validator->target->register_count + port] = TERM_UNDEFINED;
     ARRAY_EACH (flight, path->flights)
         if (flight->cycle <= path->cycle)
             write_cell(replay, path, flight->cell, flight->guard, flight->value, flight->move);

@@ -6,6 +6,9 @@ tta_script_test(campaign_openasip programs.py bench/* --only openasip --diagonal
 tta_script_test(campaign_torture torture.py --sample 24 --jobs 1)
 tta_script_test(campaign_csmith csmith.py --step 81 --jobs 1)
 tta_script_test(campaign_generated generated.py --count 100 --machines 25 --jobs 1)
+# On machines with unlatched results: a region that follows a dead end, and a stale port at an overlapped exit.
+tta_script_test(campaign_dead_end generated.py --seed 910709 --count 1 --machine-seed 910700 --jobs 1)
+tta_script_test(campaign_stale_port generated.py --seed 910759 --count 1 --machine-seed 910750 --jobs 1)
 tta_script_test(campaign_vectors generated.py --vectors --count 16 --machines 8 --jobs 1)
 tta_script_test(campaign_real_javascript real.py javascript -a machine-defs/dsp6.adf)
 tta_script_test(campaign_real_libraries real.py png jpeg hashes glyphs containers -a machine-defs/dsp6.adf
