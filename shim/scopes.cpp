@@ -4,7 +4,9 @@
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -36,17 +38,43 @@ static bool is_repeated(BasicBlock *block)
                   [&](BasicBlock *later) { return is_contained(successors(later), block); });
 }
 
+static bool has_scope(const Instruction &access, const Metadata *scope)
+{
+    AAMDNodes tags = access.getAAMetadata();
+    return (tags.Scope && is_contained(tags.Scope->operands(), scope)) ||
+           (tags.NoAlias && is_contained(tags.NoAlias->operands(), scope));
+}
+
+// Those of the scope's accesses that exist at `place`, and that no call can reach unless it is given them.
+static SmallVector<LLVMValueRef, 4> find_local_objects(const Metadata *scope, Instruction *place)
+{
+    DominatorTree dominators(*place->getFunction());
+    SmallVector<LLVMValueRef, 4> locals;
+    for (Instruction &access : instructions(place->getFunction())) {
+        SmallVector<const Value *, 4> objects;
+        if (isa<LoadInst, StoreInst>(access) && has_scope(access, scope))
+            getUnderlyingObjects(getLoadStorePointerOperand(&access), objects, nullptr, 0);
+        for (const Value *object : objects)
+            if (isIdentifiedFunctionLocal(object) && dominators.dominates(object, place) &&
+                !is_contained(locals, wrap(object)))
+                locals.push_back(wrap(object));
+    }
+    return locals;
+}
+
 void shim_open_scope(LLVMMetadataRef scope, LLVMBasicBlockRef block, ShimBarrierBuilder *build_barrier,
                      void *context)
 {
     Instruction *first = &*unwrap(block)->getFirstInsertionPt();
     LLVMContext &llvm = first->getContext();
-    if (!first->hasMetadata(shim::SCOPE_BARRIER) && is_repeated(unwrap(block))) {
-        first = unwrap<Instruction>(build_barrier(context, wrap(first)));
-        first->setMetadata(shim::SCOPE_BARRIER, MDNode::get(llvm, {}));
+    if (is_repeated(unwrap(block))) {
+        SmallVector<LLVMValueRef, 4> objects = find_local_objects(unwrap(scope), first);
+        auto *barrier = unwrap<CallInst>(build_barrier(context, wrap(first), objects.data(), objects.size()));
+        barrier->setMetadata(shim::SCOPE_BARRIER, MDNode::get(llvm, {}));
+        for (unsigned index = 0; index < objects.size(); index++)
+            barrier->addParamAttr(index, Attribute::getWithCaptureInfo(llvm, CaptureInfo::none()));
     }
-    IRBuilder<>(first->hasMetadata(shim::SCOPE_BARRIER) ? first->getNextNode() : first)
-        .CreateNoAliasScopeDeclaration(MDNode::get(llvm, unwrap(scope)));
+    IRBuilder<>(first).CreateNoAliasScopeDeclaration(MDNode::get(llvm, unwrap(scope)));
 }
 
 static bool is_vectorisers(const Metadata *scope)

@@ -13,8 +13,10 @@
 extern "C" {
 #endif
 
-/* Puts a barrier before the instruction, and returns it. */
-typedef LLVMValueRef ShimBarrierBuilder(void *context, LLVMValueRef instruction);
+/* Puts a barrier before the instruction, and returns it: a call that takes the objects, so that LLVM's passes
+ * too believe that it may change them. */
+typedef LLVMValueRef ShimBarrierBuilder(void *context, LLVMValueRef instruction, LLVMValueRef *objects,
+                                        size_t count);
 
 /* Says that no access of one list meets one of the other. Returns the new scope. */
 LLVMMetadataRef shim_declare_apart(const LLVMValueRef *first, size_t first_count, const LLVMValueRef *second,

@@ -3,13 +3,13 @@
 #include "compile/ir/instructions.h"
 #include "shim/scopes.h"
 
-static IrValue build_barrier(void *context, IrValue instruction)
+static IrValue build_barrier(void *context, IrValue instruction, IrValue *objects, size_t count)
 {
     Compilation *compilation = context;
     Step model = {.opcode = MACHINE_BARRIER, .operation = NO_ID, .unit = NO_ID};
     ir_before(&compilation->ir, instruction);
     return call_instruction(compilation, "barrier", &model, EFFECTS_ON_ANYTHING, compilation->ir.void_type,
-                            NULL, 0);
+                            objects, count);
 }
 
 void declare_apart_after(Compilation *compilation, LLVMBasicBlockRef entry, ValueArray first,

@@ -81,6 +81,20 @@ static __attribute__((noinline)) unsigned written_back(void *restrict row, int w
     return fill_row(row, row, wanted);
 }
 
+/* Each entry overwrites the byte that the next one starts from. No call could reach `row` unless it is given it. */
+KERNEL next_entry(unsigned char *restrict row, int entries, unsigned length)
+{
+    out[0] = row[0];
+    int start = 0;
+    do {
+        int next = start + ((zero & 7) | 1);
+        row[next] = entries;
+        for (int i = (length & 255) + 64; i > 0; i--) /* yes */
+            row[start + i] += row[start] ^ 5;
+        start = next;
+    } while (--entries);
+}
+
 KERNEL show(void)
 {
     unsigned total = 0;
@@ -107,4 +121,6 @@ int main(void)
     for (int round = 0; round < 999; round++)
         in[round % 16] += round, in[40] += written_back(out + zero, round % 16 + zero);
     printf("%x\n", in[40]);
+    next_entry(anywhere, 100 + zero, zero);
+    show();
 }
