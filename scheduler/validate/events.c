@@ -89,9 +89,10 @@ static uint32_t find_wrong_input(Run *run, const Event *event, const TermId *inp
     const Operation *operation = operation_of(run, event->operation);
     for (uint32_t index = 0; index < operation->input_count; index++) {
         bool moves = swaps && (index == operation->swapped[0] || index == operation->swapped[1]);
-        if (!run_covers(run, inputs[index],
-                        event->inputs[moves ? operation->swapped[0] + operation->swapped[1] - index : index],
-                        guard))
+        TermId actual = event->inputs[moves ? operation->swapped[0] + operation->swapped[1] - index : index];
+        if (!run_covers(run, inputs[index], actual, guard) &&
+            term_as_input(run->terms, event->operation, index, run_settle(run, inputs[index])) !=
+                term_as_input(run->terms, event->operation, index, run_settle(run, actual)))
             return index;
     }
     return NO_ID;

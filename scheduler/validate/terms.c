@@ -341,10 +341,19 @@ static TermId normalise_binary(Terms *terms, OperationId operation, TermId first
                : joined;
 }
 
-static TermId make_operation(Terms *terms, OperationId operation, const TermId *inputs, uint32_t count,
+TermId term_as_input(Terms *terms, OperationId operation, uint32_t index, TermId word)
+{
+    uint32_t bits = target_operation(terms->function->target, operation)->operands[index].width_bits;
+    return term_at(terms, word)->kind == KIND_NUMBER ? term_cut(terms, word, bits) : word;
+}
+
+static TermId make_operation(Terms *terms, OperationId operation, const TermId *words, uint32_t count,
                              uint32_t output)
 {
     const Operation *definition = target_operation(terms->function->target, operation);
+    TermId inputs[TERM_OPERAND_LIMIT] = {0};
+    for (uint32_t index = 0; index < count; index++)
+        inputs[index] = term_as_input(terms, operation, index, words[index]);
     TermId normal = count == 2 ? normalise_binary(terms, operation, inputs[0], inputs[1]) : NO_ID;
     if (normal != NO_ID)
         return normal;

@@ -93,6 +93,8 @@ TermId term_constant(Terms *terms, Operand operand);
 Operand term_address(const Terms *terms, TermId address);
 TermId term_piece(Terms *terms, TermId address, uint32_t shift, uint32_t bits);
 TermId term_cut(Terms *terms, TermId word, uint32_t bits);
+/* A number loses the bits that do not matter to that input, since a narrow port may be given any there. */
+TermId term_as_input(Terms *terms, OperationId operation, uint32_t index, TermId word);
 TermId term_operation(Terms *terms, OperationId operation, const TermId *inputs, uint32_t output);
 /* Whether a branch operation is taken, given its inputs. */
 TermId term_branch_condition(Terms *terms, OperationId operation, const TermId *inputs);

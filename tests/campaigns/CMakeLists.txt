@@ -9,6 +9,8 @@ tta_script_test(campaign_generated generated.py --count 100 --machines 25 --jobs
 # On machines with unlatched results: a region that follows a dead end, and a stale port at an overlapped exit.
 tta_script_test(campaign_dead_end generated.py --seed 910709 --count 1 --machine-seed 910700 --jobs 1)
 tta_script_test(campaign_stale_port generated.py --seed 910759 --count 1 --machine-seed 910750 --jobs 1)
+# A 32-bit port of a 64-bit machine that is given -1 for 0xffffffff.
+tta_script_test(campaign_narrow_port generated.py --seed 924512 --count 1 --machine-seed 924510 --jobs 1)
 tta_script_test(campaign_vectors generated.py --vectors --count 16 --machines 8 --jobs 1)
 tta_script_test(campaign_real_javascript real.py javascript -a machine-defs/dsp6.adf)
 tta_script_test(campaign_real_libraries real.py png jpeg hashes glyphs containers -a machine-defs/dsp6.adf
