@@ -123,6 +123,8 @@ static BusSet connecting_buses(const Sketch *sketch, const Value *value, int32_t
 static void consider_move(const Sketch *sketch, Route *best, HoldingId source, BusSet buses, int32_t cycle,
                           int32_t cost)
 {
+    if (cost + MOVE_COST >= best->cost)
+        return;
     int32_t classes = classes_of(sketch, buses);
     cost += price_of_bus(sketch, classes, cycle);
     if (cost < best->cost) {
@@ -205,6 +207,9 @@ static Route find_copy(const Sketch *sketch, ValueId id, const Pool *pool, int32
 {
     const Value *value = graph_value(sketch->graph, id);
     Route best = route_within(bound);
+    bool is_long = is_immediate_unit(sketch, (int32_t)pool->file);
+    if (MOVE_COST + (is_long ? 0 : FILE_ACCESS_COST) >= bound)
+        return best;
     int32_t first = ready - EARLY_TRIES - 1, last = FAR_FUTURE;
     if (!value_is_constant(value))
         find_source_window(sketch, id, &first, &last);
@@ -214,7 +219,6 @@ static Route find_copy(const Sketch *sketch, ValueId id, const Pool *pool, int32
     for (int32_t write = last; write >= first; write--) {
         if (write <= last - LATE_TRIES)
             write = MIN(write, first + EARLY_TRIES - 1);
-        bool is_long = is_immediate_unit(sketch, (int32_t)pool->file);
         int32_t cost = is_long ? 0
                                : FILE_ACCESS_COST +
                                      price_of(sketch, sketch->file_writes + (ResourceId)pool->file, write);
