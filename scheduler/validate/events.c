@@ -405,6 +405,16 @@ bool run_perform_copy(Run *run, uint32_t region, const Event *original)
                        replay_move_name(run->replay, original->move));
 }
 
+/* An unrolled loop that carries no value is in the same state after every trip, so only the loads that are
+ * left over show that the IR has more trips to make. The last attempt takes the scheduler's word for which
+ * those are: a wrong hint can only refuse an arrival. */
+static bool awaits_later_trip(const Run *run, uint32_t index)
+{
+    const Step *hint = run->replay->events.items[index].hint;
+    return run->terms->tries_all_cases && !run->uses[index].is_used && hint && hint->memory &&
+           !hint->memory->is_safe;
+}
+
 bool run_finish_events(Run *run)
 {
     for (int is_sure = 0; is_sure < 2; is_sure++)
@@ -417,7 +427,7 @@ bool run_finish_events(Run *run)
             bool must_not = operation->shares_state_with.count ||
                             operation->flags & (OPERATION_WRITES_MEMORY | OPERATION_HAS_SIDE_EFFECTS |
                                                 OPERATION_IS_CLOCKED | OPERATION_MAY_TRAP);
-            if (strays && must_not)
+            if (strays && (must_not || awaits_later_trip(run, index)))
                 return replay_fail(run->replay, &run->path, "%s runs where the IR has none: if %s",
                                    describe(run, index), replay_term_name(run->replay, use->unexplained));
             if (is_sure && operation->flags & OPERATION_READS_MEMORY)

@@ -47,6 +47,10 @@ class Validator(unittest.TestCase):
         for machine in ("wide12", "big_endian", "sparse"):
             self.assertEqual(compile_and_run(MACHINES / f"{machine}.adf", "-O3", source).output, expected)
 
+    def test_an_unrolled_loop_may_carry_no_value(self):
+        source = PROGRAM.with_name("waiting_loop.c")
+        self.assertEqual(compile_and_run(MACHINES / "wide12.adf", "-O2", "--disable=delay-slots", source).output, b"ss5\n")
+
     def test_an_input_with_no_latch_may_differ_after_an_overlap(self):
         with tempfile.TemporaryDirectory() as folder:
             machine, source = Path(folder, "a.adf"), Path(folder, "a.c")
